@@ -26,7 +26,8 @@ class Family:
     def link(self, mu: Array) -> Array:
         raise NotImplementedError
 
-    def mean(self, eta: Array) -> Array:
+    @staticmethod
+    def mean(eta: Array) -> Array:
         raise NotImplementedError
 
     def variance(self, mu: Array) -> Array:
@@ -37,7 +38,8 @@ class Family:
         """Each row's deviance: twice the log likelihood that it loses against a perfect fit."""
         raise NotImplementedError
 
-    def loss(self, y: Array, eta: Array) -> Array:
+    @staticmethod
+    def loss(y: Array, eta: Array) -> Array:
         """Each row's negative log likelihood, up to a constant. Unlike deviance, it has no cap."""
         raise NotImplementedError
 
@@ -64,7 +66,8 @@ class Gaussian(Family):
     def link(self, mu: Array) -> Array:
         return mu
 
-    def mean(self, eta: Array) -> Array:
+    @staticmethod
+    def mean(eta: Array) -> Array:
         return eta
 
     def variance(self, mu: Array) -> Array:
@@ -73,7 +76,8 @@ class Gaussian(Family):
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         return (y - mu) ** 2
 
-    def loss(self, y: Array, eta: Array) -> Array:
+    @staticmethod
+    def loss(y: Array, eta: Array) -> Array:
         return (y - eta) ** 2 / 2
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
@@ -90,7 +94,8 @@ class Binomial(Family):
     def link(self, mu: Array) -> Array:
         return np.log(mu / (1 - mu))
 
-    def mean(self, eta: Array) -> Array:
+    @staticmethod
+    def mean(eta: Array) -> Array:
         return 1 / (1 + np.exp(np.minimum(-eta, 700.0)))
 
     def variance(self, mu: Array) -> Array:
@@ -99,7 +104,8 @@ class Binomial(Family):
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         return -2 * np.log(np.maximum(np.where(y > 0, mu, 1 - mu), EPS))  # R's floor
 
-    def loss(self, y: Array, eta: Array) -> Array:
+    @staticmethod
+    def loss(y: Array, eta: Array) -> Array:
         return np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - y * eta
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
@@ -113,7 +119,8 @@ class Poisson(Family):
     def link(self, mu: Array) -> Array:
         return np.log(mu)
 
-    def mean(self, eta: Array) -> Array:
+    @staticmethod
+    def mean(eta: Array) -> Array:
         return np.exp(np.minimum(eta, 300.0))
 
     def variance(self, mu: Array) -> Array:
@@ -122,8 +129,9 @@ class Poisson(Family):
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         return 2 * (_x_log_x_over(y, np.maximum(mu, EPS)) - (y - mu))
 
-    def loss(self, y: Array, eta: Array) -> Array:
-        return self.mean(eta) - y * eta
+    @staticmethod
+    def loss(y: Array, eta: Array) -> Array:
+        return np.exp(np.minimum(eta, 300.0)) - y * eta
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
         from scipy.special import gammaln

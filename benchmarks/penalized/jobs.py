@@ -35,6 +35,8 @@ def respond(X: Any, rng: np.random.Generator, signals: int, family: str = "gauss
     eta = (eta - eta.mean()) / eta.std()
     if family == "binomial":
         return X, rng.binomial(1, 1 / (1 + np.exp(-2 * eta))).astype(float)
+    if family == "poisson":
+        return X, rng.poisson(np.exp(eta.clip(-4, 4) / 2)).astype(float)
     return X, eta + rng.normal(size=len(eta))
 
 
@@ -102,13 +104,17 @@ TABLE = [
 
 
 def sweep(count: int, seed: int) -> Iterator[Job]:
-    """Shapes drawn at random, of up to three million stored entries."""
+    """Shapes, families and penalties drawn at random, with up to three million stored entries."""
     rng = np.random.default_rng(seed)
     while count:
         n, p = int(10 ** rng.uniform(1.7, 4.5)), int(10 ** rng.uniform(0.8, 4.3))
         density = float(rng.choice([1, 1, 0.3, 0.05, 0.005]))
         correlation = float(rng.choice([0, 0.5, 0.9, 0.99]))
+        family = str(rng.choice(["gaussian", "gaussian", "binomial", "poisson"]))
+        l1_ratio = float(rng.choice([1, 1, 1, 0.5, 0.1, 0]))
         if n * p * density <= 3e6 and min(n, p) * density >= 3:
             count -= 1
-            make = partial(correlated, n, p, correlation, density, int(rng.integers(2**31)))
-            yield Job(f"{n:,} × {p:,}, density {density:g}, correlation {correlation:g}", make)
+            make = partial(correlated, n, p, correlation, density, int(rng.integers(2**31)), family)
+            shape = f"{n:,} × {p:,}, density {density:g}, correlation {correlation:g}"
+            name = f"{shape}, {family}, l1_ratio {l1_ratio:g}"
+            yield Job(name, make, family=family, l1_ratio=l1_ratio)

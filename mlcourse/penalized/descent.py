@@ -9,14 +9,16 @@ so for least squares H = Z′Z and `grad` = Z′(residuals).
 
 import numpy as np
 
-from mlcourse.penalized.jit import add_multiple, dot, helper, kernel
+from mlcourse.penalized.jit import add_multiple, assign, dot, helper, kernel
 from mlcourse.penalized.newton import CREDIT, FACTOR_LAMBDA, SIZE, newton_step
 
 Array = np.ndarray
+Crossed = tuple[Array, Array, Array, Array, Array]  # H; then `newton`'s R, order and state; scratch
 
 MAX_SWEEPS = 20_000
 ALWAYS_EXACT = 250  # up to this many nonzero coefficients, Newton steps cost next to nothing
 EXACT = 1e-3  # with Newton steps, the tolerance shrinks by this factor
+MAX_EXACT_STEPS = 16  # unless this many at one λ have not got there
 
 
 @helper
@@ -47,24 +49,24 @@ def reach(lambdas: Array, k: int) -> float:
 def extrapolate(now: Array, before: Array, ratio: float) -> None:
     """Guess the next solution by carrying on from the last two."""
     for i in range(len(now)):
-        now[i], before[i] = now[i] + ratio * (now[i] - before[i]), now[i]
+        now[i], before[i] = now[i] + (ratio * (now[i] - before[i]) if ratio else 0.0), now[i]
 
 
 @helper
 def _is_a_copy(H: Array, j: int, l1: Array) -> bool:
     """Whether an earlier column does all that column j does, for no more penalty."""
+    row = H[j]
     for i in range(j):
-        if H[j, i] ** 2 > (1 - 1e-13) * H[j, j] * H[i, i] > 0 and (
-            l1[i] ** 2 * H[j, j] <= (1 + 1e-13) * l1[j] ** 2 * H[i, i]
-        ):
+        alike = row[i] * row[i] > (1 - 1e-13) * row[j] * H[i, i] > 0
+        if alike and l1[i] * row[j] <= (1 + 1e-13) * l1[j] * abs(row[i]):
             return True
     return False
 
 
 @kernel
 def covariance_path(
-    H: Array, beta: Array, grad: Array, l1: Array, l2: Array, lambdas: Array, tol: float,
-    R: Array, order: Array, state: Array, out: Array,
+    form: Crossed, beta: Array, grad: Array, l1: Array, l2: Array, lambdas: Array, tol: float,
+    out: Array,
 ) -> int:  # fmt: skip
     """Sweep while keeping `grad` up to date, and finish with Newton steps when they pay.
 
@@ -72,8 +74,8 @@ def covariance_path(
     covers a factorisation, the rest of the path uses Newton steps. `R`, `order` and `state` keep
     the factorisation between calls. Returns how many λ it solved.
     """
-    m = len(beta)
-    beta_before, grad_before = np.zeros(m), np.zeros(m)
+    H, R, order, state, work = form
+    m, beta_before, grad_before = len(beta), work[4], work[5]
     for k in range(len(lambdas)):
         lam = lambdas[k]
         extrapolate(beta, beta_before, reach(lambdas, k))
@@ -90,15 +92,21 @@ def covariance_path(
                 if l1[j] < np.inf:
                     worst = max(worst, violation(beta[j], grad[j], lam * l1[j], lam * l2[j]))
                 active += beta[j] != 0
-            exact = active <= ALWAYS_EXACT or lam == 0 or state[CREDIT] > active**3 / 6
-            target = tol * EXACT if exact and steps < 8 else tol
+            exact = (
+                active <= ALWAYS_EXACT or lam == 0 or state[CREDIT] > active * active * active / 6
+            )
+            target = tol * EXACT if exact and steps < MAX_EXACT_STEPS else tol
             if worst <= target:
                 break
             if sweep == MAX_SWEEPS or steps > 2000:
                 return k
+            # Slight violations often vanish once the larger ones are mended, so they can wait.
+            bar = max(target / 2, worst / 5 * (exact and active > 100))
             for j in range(m):
                 b = beta[j]
-                if violation(b, grad[j], lam * l1[j], lam * l2[j]) > target / 2:
+                if b != 0 and l2[j] == 0 and exact and steps < MAX_EXACT_STEPS:
+                    continue  # the Newton step will move it
+                if violation(b, grad[j], lam * l1[j], lam * l2[j]) > bar:
                     if b == 0 and l2[j] == 0 and _is_a_copy(H, j, l1):
                         l1[j] = np.inf  # column order picks the survivor
                         continue
@@ -109,10 +117,9 @@ def covariance_path(
                 serves = (1 - drift) * state[FACTOR_LAMBDA] <= lam <= state[FACTOR_LAMBDA]
                 if not serves and dot(l2, l2) > 0:
                     state[SIZE], state[FACTOR_LAMBDA] = 0, lam
-                newton_step(H, beta, grad, l1, l2, lam, tol * 1e-8, R, order, state)
+                newton_step(H, beta, grad, l1, l2, lam, tol * 1e-8, R, order, state, work)
                 steps += 1
             if sweep >= 6 or (exact and active > ALWAYS_EXACT):
                 state[CREDIT] += active * m
-        for j in range(m):
-            out[k, j] = beta[j]
+        assign(out[k], 1.0, beta)
     return len(lambdas)

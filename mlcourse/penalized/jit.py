@@ -1,7 +1,7 @@
-"""How kernels are compiled, and the two loops that they all lean on.
+"""How kernels are compiled, and the loops that they all lean on.
 
 Numba recompiles a kernel when its own file changes, but not when only a helper's file does: after
-editing this file or `newton`, delete `__pycache__`.
+editing a helper, delete `__pycache__`.
 """
 
 from functools import cache, partial
@@ -13,12 +13,14 @@ from numba.core import event
 from mlcourse.progress import notice
 
 # Sums may be reordered, which lets the compiler use vector instructions. NaN stays NaN.
-_njit = partial(numba.njit, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
+_FAST = {"reassoc", "contract", "nsz"}
+# Compiled code works in arrays that its caller provides. So it need not count references to them,
+# which would slow both it and its compiling.
+_njit = partial(numba.njit, fastmath=_FAST, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 
-kernel = _njit(cache=True, nogil=True, no_cfunc_wrapper=True)  # called from Python
-helper = _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)  # called from kernels
-# For the innermost helpers, where counting references to arrays would cost more than the work.
-inlined = _njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+kernel = _njit(cache=True, nogil=True)  # called from Python or from kernels
+helper = _njit(no_cpython_wrapper=True)  # called from kernels only
+inlined = _njit(no_cpython_wrapper=True, forceinline=True)  # called from their innermost loops
 
 
 @cache
@@ -46,8 +48,21 @@ def dot(x: np.ndarray, y: np.ndarray) -> float:
     return total
 
 
-@helper
+@kernel
 def add_multiple(y: np.ndarray, a: float, x: np.ndarray) -> None:
     """y += a·x"""
     for i in range(len(y)):
         y[i] += a * x[i]
+
+
+@kernel
+def assign(y: np.ndarray, a: float, x: np.ndarray) -> None:
+    """y[: len(x)] ← a·x"""
+    for i in range(len(x)):
+        y[i] = a * x[i]
+
+
+@helper
+def clear(x: np.ndarray) -> None:
+    for i in range(len(x)):
+        x[i] = 0.0

@@ -4,9 +4,11 @@ While no coefficient changes sign the objective is a plain quadratic, so one sol
 minimum. R is upper triangular, with R′R = H + λ·diag(l2) on the columns listed in `order`.
 """
 
+from math import copysign, sqrt
+
 import numpy as np
 
-from mlcourse.penalized.jit import add_multiple, dot, helper
+from mlcourse.penalized.jit import add_multiple, assign, clear, dot, helper
 
 Array = np.ndarray
 
@@ -27,14 +29,15 @@ def _solve_lower(R: Array, x: Array, noise: float) -> None:
 
 
 @helper
-def _append(R: Array, order: Array, size: int, H: Array, j: int, ridge: float) -> None:
-    column = np.zeros(size)
+def _append(R: Array, order: Array, H: Array, j: int, ridge: float, column: Array) -> None:
+    """Add H's column j to a factor of len(`column`) columns, working in that array."""
+    size = len(column)
     for i in range(size):
         column[i] = H[j, order[i]]
     _solve_lower(R, column, 0.0)
     for i in range(size):
         R[i, size] = column[i]
-    R[size, size] = (max(H[j, j] + ridge - dot(column, column), 0.0) + JITTER * H[j, j]) ** 0.5
+    R[size, size] = sqrt(max(H[j, j] + ridge - dot(column, column), 0.0) + JITTER * H[j, j])
     order[size] = j
 
 
@@ -46,15 +49,17 @@ def _close_gap(x: Array, at: int) -> None:
 
 
 @helper
-def _remove(R: Array, order: Array, size: int, at: int) -> None:
-    """Delete a column, and make R triangular again with Givens rotations."""
+def _remove(R: Array, order: Array, z: Array, at: int) -> None:
+    """Delete a column, and make R triangular again with Givens rotations, which keep R′z."""
+    size = len(z)
     for i in range(size):
         _close_gap(R[i, :size], max(at, i - 1))
     for i in range(at, size - 1):
         order[i] = order[i + 1]
         upper, lower = R[i, i : size - 1], R[i + 1, i : size - 1]
-        length = (upper[0] ** 2 + lower[0] ** 2) ** 0.5
+        length = sqrt(upper[0] * upper[0] + lower[0] * lower[0])
         c, s = upper[0] / length, lower[0] / length
+        z[i], z[i + 1] = c * z[i] + s * z[i + 1], c * z[i + 1] - s * z[i]
         for k in range(len(upper)):
             upper[k], lower[k] = c * upper[k] + s * lower[k], c * lower[k] - s * upper[k]
 
@@ -62,52 +67,50 @@ def _remove(R: Array, order: Array, size: int, at: int) -> None:
 @helper
 def newton_step(
     H: Array, beta: Array, grad: Array, l1: Array, l2: Array, lam: float, noise: float,
-    R: Array, order: Array, state: Array,
+    R: Array, order: Array, state: Array, work: Array,
 ) -> None:  # fmt: skip
     """Move the nonzero coefficients to their joint optimum, dropping those that reach zero."""
     m, size = len(beta), int(state[SIZE])
-    factored = np.zeros(m)
+    factored, start, z, step = work[0], work[1], work[2], work[3]
+    clear(factored)
+    assign(start, 1.0, beta)
     for i in range(size - 1, -1, -1):
         factored[order[i]] = 1
         if beta[order[i]] == 0:
-            _remove(R, order, size, i)
+            _remove(R, order, z[:size], i)
             size -= 1
-    start, slope = np.zeros(m), np.zeros(m)
     for j in range(m):
-        if beta[j] != 0:
-            start[j] = beta[j]
-            slope[j] = grad[j] - lam * (l2[j] * beta[j] + (l1[j] if beta[j] > 0 else -l1[j]))
-            if not factored[j]:
-                _append(R, order, size, H, j, state[FACTOR_LAMBDA] * l2[j])
-                size += 1
+        if beta[j] != 0 and not factored[j]:
+            _append(R, order, H, j, state[FACTOR_LAMBDA] * l2[j], z[:size])
+            size += 1
 
-    left = 1.0  # the share of `slope` that is still to be descended
+    for i in range(size):
+        j = order[i]
+        z[i] = grad[j] - lam * (l2[j] * beta[j] + copysign(l1[j], beta[j]))
+    _solve_lower(R, z[:size], noise)  # R′z is the slope that is still to be descended
     while size > 0:
-        step = np.zeros(size)
-        for i in range(size):
-            step[i] = left * slope[order[i]]
-        _solve_lower(R, step, noise)
-        length, blocker = 1.0, -1
+        length, blocker = 1.0, size
         for i in range(size - 1, -1, -1):
-            step[i] = (step[i] - dot(R[i, i + 1 : size], step[i + 1 :])) / R[i, i]
+            step[i] = (z[i] - dot(R[i, i + 1 : size], step[i + 1 :])) / R[i, i]
             b = beta[order[i]]
             if lam * l1[order[i]] > 0 and b * (b + length * step[i]) <= 0:
                 length, blocker = (-b / step[i] if b != 0 else 0.0), i
         for i in range(size):
             beta[order[i]] += length * step[i]
-        if blocker < 0:
+            z[i] *= 1 - length
+        if blocker == size:
             break
         beta[order[blocker]] = 0.0
-        _remove(R, order, size, blocker)
-        size, left = size - 1, left * (1 - length)
+        _remove(R, order, z[:size], blocker)
+        size -= 1
 
     state[SIZE], fresh = size, 0.0
     for i in range(size):
-        fresh += (
-            R[i, i] ** 2 / H[order[i], order[i]]
-        )  # the share that earlier columns do not explain
+        fresh += R[i, i] * R[i, i] / H[order[i], order[i]]  # what earlier columns do not explain
     if fresh < size / 2:
-        state[CREDIT] += size**3  # sweeps would be slow and inaccurate on columns so alike
+        state[CREDIT] += (
+            size * size * size
+        )  # sweeps would be slow and inaccurate on columns so alike
     for j in range(m):
         if beta[j] != start[j]:
             add_multiple(grad, start[j] - beta[j], H[j])

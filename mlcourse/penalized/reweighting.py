@@ -1,146 +1,154 @@
-"""Iteratively reweighted least squares on a working set of columns. Gaussian y needs one round."""
+"""Iteratively reweighted least squares, for binomial and Poisson y.
 
-from dataclasses import dataclass, replace
+Each round starts from the true gradient, and minimises a quadratic that approximates the loss. The
+quadratic only steers, so an old one serves for as long as it gives good steps, across rounds and
+across λ. A point x holds the standardised coefficients and then the intercept.
+"""
+
+from math import isnan, log
+from typing import Any
 
 import numpy as np
 
-from mlcourse.design import Matrix
-from mlcourse.errors import ConvergenceError
-from mlcourse.families import GAUSSIAN, Family
-from mlcourse.penalized.problem import Point, Solutions, Tolerance
-from mlcourse.penalized.quadratic import Covariance, Residual, quadratic
-from mlcourse.penalized.residual import EFFORT
-from mlcourse.threads import stop_if_cancelled
+from mlcourse.families import Binomial, Poisson
+from mlcourse.penalized.columns import Columns, add_column, column_dot
+from mlcourse.penalized.descent import EXACT, covariance_path, violation
+from mlcourse.penalized.jit import add_multiple, assign, clear, inlined, kernel
+from mlcourse.penalized.residual import Weighted, allowance, residual_path
 
 Array = np.ndarray
+Rows = tuple[Array, Array, bool, bool]  # y; weights; whether y is Poisson; whether there is a b₀
+Chosen = tuple[Columns, Array, Array, Array]  # X, with each column's unit, l1 and l2
 
-MAX_ROUNDS = 200
+ETA, MEAN, RESIDUAL, KEPT_ETA, KEPT_RESIDUAL = range(5)  # what `fit` holds for each row
 
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Rows to fit. Weights sum to 1, and are 0 on held-out rows, so that folds share one X."""
-
-    X: Matrix
-    rough: Matrix  # X·rough_unit in single precision, which is enough for screening
-    rough_unit: Array
-    y: Array
-    weights: Array
-    family: Family
-    intercept: bool
-    mean: Array  # of each column, or zeros without an intercept
-
-    def residuals(self, eta: Array) -> Array:
-        """Weighted and centred, so that residuals·X is minus the loss's gradient in the slopes."""
-        residuals = self.weights * (self.y - self.family.mean(eta))
-        if self.intercept:
-            residuals -= residuals.sum(axis=-1, keepdims=True) * self.weights
-        return residuals
-
-    def deviance(self, eta: Array) -> Array:
-        return self.family.unit_deviance(self.y, self.family.mean(eta)) @ self.weights
+_binomial_mean, _binomial_loss = inlined(Binomial.mean), inlined(Binomial.loss)
+_poisson_mean = inlined(Poisson.mean)
 
 
-class WorkingSet:
-    """The penalised problem on a few columns, with the quadratic that approximates its loss.
+@kernel
+def _guess(path: Array, lambdas: Array, k: int, bend: bool) -> None:
+    """Carry the path on to λ[k], as a line or parabola in log λ, stopping at zero."""
+    reach, bent = 0.0, 0.0
+    if k > 1 and lambdas[k - 2] > lambdas[k - 1] and lambdas[k] > lambdas[k - 1] / 2:
+        span = log(lambdas[k - 1] / lambdas[k - 2])
+        reach = min(log(lambdas[k] / lambdas[k - 1]) / span, 1.0)
+        if bend and k > 2 and abs(log(lambdas[k - 2] / lambdas[k - 3]) / span - 1) < 0.01:
+            bent = reach * (reach + 1) / 2
+    x, lasts, befores, firsts = path[k], path[k - 1], path[max(k - 2, 0)], path[max(k - 3, 0)]
+    for j in range(len(x)):
+        last, before, first = lasts[j], befores[j], firsts[j]
+        guess = last + reach * (last - before) + (first != 0) * bent * (last - 2 * before + first)
+        x[j] = guess if guess * last > 0 or j == len(x) - 1 else 0.0
 
-    The quadratic only steers: each round starts from the true gradient. So an old one is used for
-    as long as it gives good steps, across rounds and across λ.
-    """
 
-    solver: Covariance | Residual
-
-    def __init__(self, sample: Sample, columns: Array, unit: Array, l1: Array, l2: Array) -> None:
-        self.sample = replace(sample, X=sample.X[:, columns], mean=sample.mean[columns])
-        self.columns, self.unit, self.l1, self.l2 = columns, unit[columns], l1[columns], l2[columns]
-        self.stale = True
-
-    def solve(self, start: Point, lambdas: Array, tol: Tolerance) -> Solutions:
-        sample, beta = self.sample, start.beta[self.columns]
-        if sample.family is GAUSSIAN:
-            if self.stale:
-                self._approximate(sample.y)
-            grad = sample.residuals(sample.X @ (beta * self.unit)) @ sample.X * self.unit
-            slopes = self.solver.solve(beta, grad, lambdas, tol) * self.unit
-            intercepts = sample.intercept * (sample.weights @ sample.y) - slopes @ sample.mean
+@kernel
+def _evaluate(rows: Rows, chosen: Chosen, lam: float, last: Array, x: Array, fit: Array) -> float:
+    """Bring `fit` to x. Returns the objective's rise since `last`, the point it was kept at."""
+    (y, weights, poisson, _), (X, unit, l1, l2) = rows, chosen
+    eta, mu, residual, kept_eta, kept_residual = fit[0], fit[1], fit[2], fit[3], fit[4]
+    rise = 0.0
+    clear(eta)
+    for j in range(len(unit)):
+        old, new = last[j], x[j]
+        rise += lam * (l1[j] * (abs(new) - abs(old)) + l2[j] * (new - old) * (new + old) / 2)
+        if new != 0:
+            add_column(eta, new * unit[j], X, j)
+    for i in range(len(y)):
+        now, then, observed, weight = eta[i] + x[-1], kept_eta[i], y[i], weights[i]
+        mean = _poisson_mean(now) if poisson else _binomial_mean(now)
+        pull = weight * (observed - mean)
+        eta[i], mu[i], residual[i] = now, mean, pull
+        if abs(now - then) < 0.25:  # the trapezoid rule, which needs no logarithm and cannot cancel
+            rise -= (now - then) * (pull + kept_residual[i]) / 2 + 1e-13 * abs(pull)
+        elif poisson:
+            rise += weight * (mean - _poisson_mean(then) - observed * (now - then))
         else:
-            path = [np.append(beta, start.intercept)]
-            for k in range(len(lambdas)):
-                stop_if_cancelled()
-                path.append(self._reweight(_guess(path, lambdas[: k + 1]), lambdas[k : k + 1], tol))
-            slopes, intercepts = np.array(path)[1:, :-1] * self.unit, np.array(path)[1:, -1]
-        used = slopes.any(axis=0)
-        return Solutions(self.columns[used], slopes[:, used], intercepts)
+            rise += weight * (_binomial_loss(observed, now) - _binomial_loss(observed, then))
+    return rise
 
-    def _approximate(self, mu: Array) -> None:
-        """Match the loss's curvature at fitted means `mu`. Centring takes care of the intercept."""
-        sample = self.sample
-        weights = sample.weights * sample.family.variance(mu)
-        self.curvature, self.mean = weights.sum(), sample.mean
-        if sample.intercept and sample.family is not GAUSSIAN:
-            self.mean = weights @ sample.X / self.curvature
-        self.solver = quadratic(sample.X, weights, self.mean, self.unit, self.l1, self.l2)
-        self.stale, self.wasted = False, 0.0
 
-    def _reweight(self, x: Array, lam: Array, tol: Tolerance) -> Array:
-        """Solve for one λ from x, the standardised coefficients and then the intercept."""
-        sample, X, last_size = self.sample, self.sample.X, np.inf
-        mu, value = self._evaluate(x, lam[0])
-        for round_ in range(MAX_ROUNDS):
-            if self.stale:
-                self._approximate(mu)
-                last_size = np.inf
-            residuals = sample.weights * (sample.y - mu)
-            pull = residuals.sum() * sample.intercept
-            grad = (residuals @ X - pull * self.mean) * self.unit
-            flat = min(1.0, 4 * self.curvature)  # a flat loss moves far for a small gradient
-            inner = Tolerance(tol.aim * flat, tol.accept * flat, tol.step)
-            exact = isinstance(self.solver, Covariance)
-            if not exact:  # its steps are too rough to judge by, so look at the conditions
-                allowed = inner.aim if (round_ + 1) * X.size < EFFORT else tol.accept
-                if max(self._violation(x[:-1], grad, lam[0]), abs(pull)) <= allowed:
-                    return x
-                inner = Tolerance(inner.aim / 2, allowed / 2, tol.step)
-            step = self.solver.solve(x[:-1].copy(), grad, lam, inner)[0] - x[:-1]
-            step = np.append(step, pull / self.curvature - (step * self.unit) @ self.mean)
-            size = max(np.abs(step[:-1]).max(initial=0), abs(pull) / self.curvature)
-            if exact and size <= max(tol.step * np.abs(x[:-1]).max(initial=0), 1e-12):
-                return x + step
+@kernel
+def _gradient(
+    chosen: Chosen, mean: Array, intercept: bool, lam: float, x: Array, fit: Array, grad: Array
+) -> tuple[float, float]:
+    """Keep `fit`, and fill `grad`. Returns the intercept's gradient and the largest violation."""
+    X, unit, l1, l2 = chosen
+    residual, pull = fit[RESIDUAL], 0.0
+    for i in range(len(residual)):
+        fit[KEPT_ETA, i], fit[KEPT_RESIDUAL, i] = fit[ETA, i], residual[i]
+        pull += intercept * residual[i]
+    worst = abs(pull)
+    for j in range(len(unit)):
+        grad[j] = (column_dot(X, j, residual) - pull * mean[j]) * unit[j]
+        worst = max(worst, violation(x[j], grad[j], lam * l1[j], lam * l2[j]))
+    return pull, worst
 
-            for halvings in range(50):  # noqa: B007
-                mu, new_value = self._evaluate(x + step, lam[0])
-                if new_value <= value + 1e-13 * abs(value):
+
+@kernel
+def _complete(
+    target: Array, x: Array, unit: Array, mean: Array, lift: float
+) -> tuple[float, float]:
+    """Give `target` its intercept. Returns the size of the step to it from x, and that of x."""
+    size, largest, intercept = abs(lift), 0.0, x[-1] + lift
+    for j in range(len(unit)):
+        step = target[j] - x[j]
+        intercept -= step * unit[j] * mean[j]
+        size, largest = max(size, abs(step)), max(largest, abs(x[j]))
+    target[-1] = intercept
+    return size, largest
+
+
+@kernel
+def reweighted_path(
+    rows: Rows, chosen: Chosen, crossed: Any, weighted: Weighted | None, mean: Array,
+    curvature: float, patience: Array, lambdas: Array, aim: float, accept: float, settled: float,
+    k: int, path: Array, fit: Array, work: Array,
+) -> int:  # fmt: skip
+    """Solve path[k], path[k + 1], ... until the quadratic needs renewing. Returns the next k.
+
+    The quadratic is `weighted` if there is one, else `crossed`. It centres the columns on `mean`,
+    its weights sum to `curvature`, and it may waste `patience[0]` more rounds.
+    """
+    _, unit, l1, l2 = chosen
+    m, exact = len(unit), weighted is None
+    target, beta, grad, open_l1 = work[0], work[0, :m], work[1, :m], work[2, :m]
+    fine = aim * min(1.0, 4 * curvature)  # a flat loss moves far for a small gradient
+    assign(open_l1, 1.0, l1)
+    while k < len(lambdas):
+        x, lam, one = path[k], lambdas[k], lambdas[k : k + 1]
+        last_size, rounds, passes = np.inf, 0, 0
+        if isnan(x[m]):
+            _guess(path, lambdas, k, exact)
+        _evaluate(rows, chosen, lam, x, x, fit)
+        while True:
+            pull, worst = _gradient(chosen, mean, rows[3], lam, x, fit, grad)
+            assign(target, 1.0, x)
+            if weighted is None:
+                solved = covariance_path(crossed, beta, grad, open_l1, l2, one, fine, work)
+            else:  # its steps are too rough to judge by, so look at the conditions
+                if worst <= allowance(weighted, aim, accept, passes + 2):
                     break
-                step /= 2
-            x, value = x + step, new_value
-            # A new quadratic costs about as much as this many rounds.
-            price = len(x) / 50 if exact else 2
-            self.wasted += round_ > 0
-            self.stale = halvings > 0 or size > last_size / 2 or self.wasted > price
-            last_size = size
-        raise ConvergenceError(
-            f"reweighting did not converge at λ = {lam[0]:.6g}. The usual cause is separation: "
-            "columns with little or no penalty predict y perfectly, so no finite fit exists"
-        )
+                limits = aim / 2, accept / 2, passes, rounds > 0
+                solved, passes = residual_path(weighted, beta, grad, l1, l2, one, *limits, work)
+                passes += 2
+            if not solved:
+                return k
 
-    def _violation(self, beta: Array, grad: Array, lam: float) -> float:
-        excess = np.abs(grad - lam * (self.l2 * beta + self.l1 * np.sign(beta)))
-        return float((excess - lam * self.l1 * (beta == 0)).max(initial=0))
-
-    def _evaluate(self, x: Array, lam: float) -> tuple[Array, float]:
-        """The fitted means and the objective."""
-        sample, beta = self.sample, x[:-1]
-        eta = sample.X @ (beta * self.unit) + x[-1]
-        mu = sample.family.mean(eta)
-        loss = sample.weights @ sample.family.loss(sample.y, eta)
-        return mu, loss + lam * (self.l1 @ np.abs(beta) + self.l2 @ beta**2 / 2)
-
-
-def _guess(path: list[Array], lambdas: Array) -> Array:
-    """Carry on in the direction of the last step along the path, stopping at zero."""
-    if len(lambdas) < 3 or not lambdas[-1] > lambdas[-2] / 2 or lambdas[-2] == lambdas[-3]:
-        return path[-1]
-    reach = min(np.log(lambdas[-1] / lambdas[-2]) / np.log(lambdas[-2] / lambdas[-3]), 1)
-    guess = path[-1] + reach * (path[-1] - path[-2])
-    guess[:-1] *= guess[:-1] * path[-1][:-1] > 0
-    return guess
+            size, largest = _complete(target, x, unit, mean, pull / curvature)
+            small = size <= settled * largest * (1.0 if lam > 0 else EXACT) and worst <= 2 * aim
+            if exact and (small or size <= 1e-12):
+                assign(x, 1.0, target)
+                break
+            halvings = 0
+            while not _evaluate(rows, chosen, lam, x, target, fit) <= 0 and halvings < 50:
+                add_multiple(target, 1.0, x)
+                assign(target, 0.5, target)
+                halvings += 1
+            assign(x, 1.0, target)
+            patience[0] -= rounds > 0
+            if halvings or not size <= last_size / 2 or patience[0] < 0:
+                return k
+            last_size, rounds = size, rounds + 1
+        k += 1
+    return k

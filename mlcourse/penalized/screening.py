@@ -9,11 +9,12 @@ from mlcourse.families import GAUSSIAN
 from mlcourse.penalized.penalty import Penalty
 from mlcourse.penalized.problem import Point, Problem, Solutions
 from mlcourse.penalized.quadratic import covariance_pays, cross_products
-from mlcourse.penalized.reweighting import Sample, WorkingSet
+from mlcourse.penalized.working import Sample, Trail, WorkingSet
 
 Array = np.ndarray
 
 BATCH = 16  # λ solved between checks, so that one matrix product checks them all
+FEW = 32  # columns; so few are not worth screening
 GROWTH = 1.5  # at most this many candidates for each column that is in use
 LIKELY = 0.85  # columns forecast to come this close to entering join the working set
 
@@ -27,45 +28,38 @@ class ScreenedProblem(Problem):
         self.null_deviance = float(sample.deviance(eta))
         y_scale = np.sqrt(weights @ (y - family.mean(eta)) ** 2)
         super().__init__(family, penalty, variance, y_scale)
-        self.origin = Point(
-            np.zeros(len(variance)), level, sample.residuals(eta) @ sample.X * self.unit
-        )
+        self.origin = Point(np.zeros(len(variance)), level, sample.gradient(eta) * self.unit)
 
     def descend(self, lambdas: Array, l1: Array, start: Point) -> Iterator[Solutions]:
-        point, tol, working = start, self.tolerance(start), None
-        size = BATCH if self.family is GAUSSIAN else BATCH // 2
+        tol, working = self.tolerance(start), None
+        trail = Trail(np.full(1, np.inf), np.append(start.beta, start.intercept)[None])
         per_l1 = 1 / np.maximum(l1, 1e-100)
         # A column enters the model when its |gradient| / (λ·l1), here called its claim, reaches 1.
-        claim = (np.abs(start.grad) + tol.aim) * per_l1 / max(lambdas[:size][-1], 1e-100)
+        claim = (np.abs(start.grad) + tol.aim) * per_l1 / max(lambdas[:BATCH][-1], 1e-100)
         keep = (start.beta != 0) | (l1 == 0)
         while len(lambdas):
             columns = self._choose(keep, claim, l1, working)
             if working is None or columns is not working.columns:
                 working = WorkingSet(self.sample, columns, self.unit, l1, self.l2)
-            batch = lambdas[:size]
-            solutions = working.solve(point, batch, tol)
-            good, outside = 0, per_l1.copy()
+            outside = per_l1.copy()
             outside[columns] = 0
-            if not outside.any():
-                yield solutions
-                point, lambdas = self._point(solutions, point.grad), lambdas[size:]
-                keep[columns] = True
-                continue
-
-            grads = self._rough_gradients(solutions.eta(self.sample.X))
-            for grad, lam in zip(grads, batch, strict=True):
-                if (missed := (np.abs(grad) - tol.aim / 4) * outside > lam).any():
-                    break
-                good += 1
-            keep = l1 == 0
+            batch = lambdas[:BATCH]
+            points, good = working.solve(trail, batch, tol), len(batch)
+            keep[columns] = True  # if no λ is good, the set must grow until it is enough
+            if outside.any():
+                grads = self._rough_gradients(working.eta(points))
+                missed = (np.abs(grads) - tol.aim / 4) * outside > batch[:, None]
+                good = int(np.append(missed.any(axis=1), True).argmax())
+                if good:
+                    keep = l1 == 0
+                    keep[columns] |= points[good - 1 :, :-1].any(axis=0)
+                if good < len(lambdas):
+                    claim = _forecast(batch, grads, lambdas[good:][:BATCH][-1]) * per_l1
+                    claim += 1e3 * missed[min(good, len(batch) - 1)]
             if good:
-                yield solutions[:good]
-                point = self._point(solutions[:good], grads[good - 1])
-                keep[solutions.columns] |= solutions.slopes[good - 1 :].any(axis=0)
-            else:
-                keep[columns] = True  # so that the set grows until it is enough
-            if len(lambdas := lambdas[good:]):
-                claim = _forecast(batch, grads, lambdas[:size][-1]) * per_l1 + 1e3 * missed
+                yield working.solutions(points[:good])
+                trail = trail.extended(batch[:good], points[:good], columns)
+            lambdas = lambdas[good:]
 
     def _choose(self, keep: Array, claim: Array, l1: Array, current: WorkingSet | None) -> Array:
         """The columns to keep and the likeliest others; the current set if that holds them."""
@@ -74,7 +68,7 @@ class ScreenedProblem(Problem):
         if np.count_nonzero(others >= bar) > room:
             bar = np.partition(others, -room)[-room] * (1 - 1e-5)  # duplicates come together
         chosen, X = keep | (others >= bar), self.sample.X
-        everything = chosen.mean() > 0.8
+        everything = chosen.mean() > 0.8 or len(chosen) <= FEW
         if sparse.issparse(X) and self.family is GAUSSIAN:  # the residual form screens by itself
             everything |= not covariance_pays(chosen.sum(), np.diff(X.indptr) @ chosen)
         if everything:
@@ -89,14 +83,10 @@ class ScreenedProblem(Problem):
         rescale = self.unit / self.sample.rough_unit * self.y_scale
         return np.ascontiguousarray(residuals @ self.sample.rough) * rescale
 
-    def _point(self, solutions: Solutions, grad: Array) -> Point:
-        beta = np.zeros(len(grad))
-        beta[solutions.columns] = solutions.slopes[-1] / self.unit[solutions.columns]
-        return Point(beta, solutions.intercepts[-1], grad)
-
     def point(self, solution: Solutions) -> Point:
-        eta = solution[-1:].eta(self.sample.X)[0]
-        return self._point(solution, self.sample.residuals(eta) @ self.sample.X * self.unit)
+        beta, eta = np.zeros(len(self.unit)), solution[-1:].eta(self.sample.X)[0]
+        beta[solution.columns] = solution.slopes[-1] / self.unit[solution.columns]
+        return Point(beta, solution.intercepts[-1], self.sample.gradient(eta) * self.unit)
 
     def deviance(self, solutions: Solutions) -> Array:
         return self.sample.deviance(solutions.eta(self.sample.X))

@@ -15,8 +15,8 @@ from mlcourse.penalized.moments import Moments, shift_to_origin, take_rows
 from mlcourse.penalized.penalty import Penalty
 from mlcourse.penalized.problem import Problem
 from mlcourse.penalized.quadratic import covariance_pays
-from mlcourse.penalized.reweighting import Sample
 from mlcourse.penalized.screening import ScreenedProblem
+from mlcourse.penalized.working import Sample
 from mlcourse.threads import core_count
 
 Array = np.ndarray
@@ -27,7 +27,8 @@ CANCELLED = 1e-6  # a variance this far below the squares it came from has lost 
 
 def workers_for(design: Design, folds: int = 1) -> int:
     """Threads do not pay on small jobs."""
-    return core_count() if design.X.size * folds > 2e5 and design.X.size > 5e3 else 1
+    work = design.X.size + 20 * design.X.shape[1]
+    return core_count() if work * folds > 2e5 and work > 5e3 else 1
 
 
 class Training:

@@ -15,7 +15,7 @@ def solver(request, monkeypatch):
         monkeypatch.setattr("mlcourse.penalized.training.covariance_pays", lambda *a, **k: False)
         monkeypatch.setattr("mlcourse.penalized.spectral.FULL_DECOMPOSITION", 0)
     if request.param == "residual":
-        for module in ("quadratic", "screening"):
+        for module in ("working", "screening"):
             monkeypatch.setattr(
                 f"mlcourse.penalized.{module}.covariance_pays", lambda *a, **k: False
             )

@@ -58,7 +58,7 @@ def test_data_with_nothing_to_fit_is_refused():
 
 
 def test_an_unconverged_fit_is_never_returned(monkeypatch):
-    monkeypatch.setattr("mlcourse.penalized.reweighting.MAX_ROUNDS", 1)
+    monkeypatch.setattr("mlcourse.penalized.working.MAX_RENEWALS", 1)
     with pytest.raises(ml.ConvergenceError, match="λ = "):
         ml.lasso(X, y > 2, family="binomial")
     monkeypatch.setattr("mlcourse.penalized.quadratic.covariance_path", lambda *arguments: 0)
