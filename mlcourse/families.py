@@ -30,7 +30,8 @@ class Family:
     def mean(eta: Array) -> Array:
         raise NotImplementedError
 
-    def variance(self, mu: Array) -> Array:
+    @staticmethod
+    def variance(mu: Array) -> Array:
         """The variance at `mu`, which is also the weight of a row in reweighted least squares."""
         raise NotImplementedError
 
@@ -70,7 +71,8 @@ class Gaussian(Family):
     def mean(eta: Array) -> Array:
         return eta
 
-    def variance(self, mu: Array) -> Array:
+    @staticmethod
+    def variance(mu: Array) -> Array:
         return np.ones_like(mu)
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
@@ -98,7 +100,8 @@ class Binomial(Family):
     def mean(eta: Array) -> Array:
         return 1 / (1 + np.exp(np.minimum(-eta, 700.0)))
 
-    def variance(self, mu: Array) -> Array:
+    @staticmethod
+    def variance(mu: Array) -> Array:
         return np.maximum(mu * (1 - mu), EPS)
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
@@ -123,7 +126,8 @@ class Poisson(Family):
     def mean(eta: Array) -> Array:
         return np.exp(np.minimum(eta, 300.0))
 
-    def variance(self, mu: Array) -> Array:
+    @staticmethod
+    def variance(mu: Array) -> Array:
         return np.maximum(mu, EPS)
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
@@ -131,7 +135,7 @@ class Poisson(Family):
 
     @staticmethod
     def loss(y: Array, eta: Array) -> Array:
-        return np.exp(np.minimum(eta, 300.0)) - y * eta
+        return Poisson.mean(eta) - y * eta
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
         from scipy.special import gammaln

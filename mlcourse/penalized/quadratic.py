@@ -72,8 +72,10 @@ class Residual:
         return _checked(out, residual_path(self.form, *problem, 0, True, out)[0], lambdas)
 
 
-def cross_products(X: Matrix, weights: Array, mean: Array, unit: Array) -> Array:
-    """Z′WZ for Z = (X − mean)·unit, where `mean` is the weighted mean, or zero."""
-    H = Moments.of(X, weights, weights).xx
-    standardize_in_place(H, 1.0, mean * np.sqrt(weights.sum()), np.zeros(len(H)), unit)
-    return H
+def cross_products(X: Matrix, weights: Array, unit: Array, centre: bool) -> tuple[Array, Array]:
+    """Z′WZ for Z = (X − mean)·unit, and that mean: the weighted one, or zero."""
+    moments = Moments.of(X, weights, weights)
+    H, total = moments.xx, moments.tt[0, 0]
+    mean = moments.xt[:, 0] * (centre / total)
+    standardize_in_place(H, 1.0, mean * np.sqrt(total), np.zeros(len(H)), unit)
+    return H, mean

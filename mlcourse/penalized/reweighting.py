@@ -22,8 +22,9 @@ Chosen = tuple[Columns, Array, Array, Array]  # X, with each column's unit, l1 a
 
 ETA, MEAN, RESIDUAL, KEPT_ETA, KEPT_RESIDUAL = range(5)  # what `fit` holds for each row
 
-_binomial_mean, _binomial_loss = inlined(Binomial.mean), inlined(Binomial.loss)
-_poisson_mean = inlined(Poisson.mean)
+_binomial_mean, _binomial_variance = inlined(Binomial.mean), inlined(Binomial.variance)
+_poisson_mean, _poisson_variance = inlined(Poisson.mean), inlined(Poisson.variance)
+_binomial_loss = inlined(Binomial.loss)
 
 
 @kernel
@@ -43,20 +44,23 @@ def _guess(path: Array, lambdas: Array, k: int, bend: bool) -> None:
 
 
 @kernel
-def _evaluate(rows: Rows, chosen: Chosen, lam: float, last: Array, x: Array, fit: Array) -> float:
-    """Bring `fit` to x. Returns the objective's rise since `last`, the point it was kept at."""
+def _evaluate(
+    rows: Rows, chosen: Chosen, lam: float, kept: Array, x: Array, fit: Array
+) -> tuple[float, float]:
+    """Bring `fit` to x. Returns the objective's rise since `kept`, and the mean variance of y."""
     (y, weights, poisson, _), (X, unit, l1, l2) = rows, chosen
     eta, mu, residual, kept_eta, kept_residual = fit[0], fit[1], fit[2], fit[3], fit[4]
-    rise = 0.0
+    rise, spread = 0.0, 0.0
     clear(eta)
     for j in range(len(unit)):
-        old, new = last[j], x[j]
+        old, new = kept[j], x[j]
         rise += lam * (l1[j] * (abs(new) - abs(old)) + l2[j] * (new - old) * (new + old) / 2)
         if new != 0:
             add_column(eta, new * unit[j], X, j)
     for i in range(len(y)):
         now, then, observed, weight = eta[i] + x[-1], kept_eta[i], y[i], weights[i]
         mean = _poisson_mean(now) if poisson else _binomial_mean(now)
+        spread += weight * (_poisson_variance(mean) if poisson else _binomial_variance(mean))
         pull = weight * (observed - mean)
         eta[i], mu[i], residual[i] = now, mean, pull
         if abs(now - then) < 0.25:  # the trapezoid rule, which needs no logarithm and cannot cancel
@@ -65,7 +69,7 @@ def _evaluate(rows: Rows, chosen: Chosen, lam: float, last: Array, x: Array, fit
             rise += weight * (mean - _poisson_mean(then) - observed * (now - then))
         else:
             rise += weight * (_binomial_loss(observed, now) - _binomial_loss(observed, then))
-    return rise
+    return rise, spread
 
 
 @kernel
@@ -112,36 +116,38 @@ def reweighted_path(
     """
     _, unit, l1, l2 = chosen
     m, exact = len(unit), weighted is None
-    target, beta, grad, open_l1 = work[0], work[0, :m], work[1, :m], work[2, :m]
+    target, beta, grad, open_l1, one = work[0], work[0, :m], work[1, :m], work[2, :m], work[3, :1]
     fine = aim * min(1.0, 4 * curvature)  # a flat loss moves far for a small gradient
     assign(open_l1, 1.0, l1)
     while k < len(lambdas):
-        x, lam, one = path[k], lambdas[k], lambdas[k : k + 1]
-        last_size, rounds, passes = np.inf, 0, 0
+        x, lam, last_size, rounds, passes = path[k], lambdas[k], np.inf, 0, 0
         if isnan(x[m]):
             _guess(path, lambdas, k, exact)
-        _evaluate(rows, chosen, lam, x, x, fit)
+        # The loss flattens as the fit grows sure of itself, so the step is stretched to match.
+        stretch = curvature / _evaluate(rows, chosen, lam, x, x, fit)[1]
+        one[0] = stretch * lam
         while True:
             pull, worst = _gradient(chosen, mean, rows[3], lam, x, fit, grad)
             assign(target, 1.0, x)
+            assign(grad, stretch, grad)
             if weighted is None:
                 solved = covariance_path(crossed, beta, grad, open_l1, l2, one, fine, work)
             else:  # its steps are too rough to judge by, so look at the conditions
                 if worst <= allowance(weighted, aim, accept, passes + 2):
                     break
-                limits = aim / 2, accept / 2, passes, rounds > 0
+                limits = stretch * aim / 2, stretch * accept / 2, passes, rounds > 0
                 solved, passes = residual_path(weighted, beta, grad, l1, l2, one, *limits, work)
                 passes += 2
             if not solved:
                 return k
 
-            size, largest = _complete(target, x, unit, mean, pull / curvature)
+            size, largest = _complete(target, x, unit, mean, stretch * pull / curvature)
             small = size <= settled * largest * (1.0 if lam > 0 else EXACT) and worst <= 2 * aim
             if exact and (small or size <= 1e-12):
                 assign(x, 1.0, target)
                 break
             halvings = 0
-            while not _evaluate(rows, chosen, lam, x, target, fit) <= 0 and halvings < 50:
+            while not _evaluate(rows, chosen, lam, x, target, fit)[0] <= 0 and halvings < 50:
                 add_multiple(target, 1.0, x)
                 assign(target, 0.5, target)
                 halvings += 1

@@ -101,8 +101,7 @@ class ScreenedProblem(Problem):
         sample = self.sample
         mu = self.family.mean(solution.eta(sample.X)[0])
         X, weights = sample.X[:, columns], sample.weights * self.family.variance(mu)
-        mean = sample.intercept * weights @ X / weights.sum()
-        return cross_products(X, weights, mean, self.unit[columns])
+        return cross_products(X, weights, self.unit[columns], sample.intercept)[0]
 
     def hessian_times(self, vectors: Array) -> Array:
         X, mean, slopes = self.sample.X, self.sample.mean, vectors * self.unit

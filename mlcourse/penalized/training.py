@@ -31,6 +31,11 @@ def workers_for(design: Design, folds: int = 1) -> int:
     return core_count() if work * folds > 2e5 and work > 5e3 else 1
 
 
+def dense_pays(cells: int, entries: int) -> bool:
+    """Dense entries are several times quicker to visit, which pays while they take little room."""
+    return cells <= min(5 * entries + 10**5, 4 * 10**6)
+
+
 class Training:
     """A design, shifted towards zero, in covariance form if that pays and by column otherwise."""
 
@@ -50,6 +55,8 @@ class Training:
         self.weights = design.weights / design.weights.max()
         by_row = self.covariance and sparse.issparse(design.X)
         self.rows = design.X.tocsr() if by_row else design.X
+        if not self.covariance and sparse.issparse(design.X) and dense_pays(n * p, design.X.size):
+            self.rows = design.X.toarray(order="F")
         self.X, self.shift = shift_to_origin(self.rows, self.weights)
         self.y_shift = np.average(design.y, weights=self.weights) * (gaussian and design.intercept)
         self.y = design.y - self.y_shift
@@ -57,7 +64,7 @@ class Training:
         if self.covariance:
             self._form_moments(mapper, parts)
         else:
-            self.columns = _copy_by_column(self.X if design.intercept else design.X)
+            self.columns = _copy_by_column(self.X if design.intercept else self.rows)
             self.squares = self.X.power(2) if sparse.issparse(self.X) else self.X**2
             self.rough = _single_precision(self.columns)
 

@@ -76,7 +76,9 @@ class WorkingSet:
         if self.l2.any():  # the ridge term eases conjugate gradients, and outdates a Newton factor
             advantage = min(advantage, 2)
         self.crossed = covariance_pays(len(columns), X.size, advantage)
-        if not self.crossed:
+        if self.crossed:
+            self.rows = X if isinstance(X, np.ndarray) else X.tocsr()
+        else:
             self.solver = Residual(self.X, len(sample.y), self.l1, self.l2)
 
     def solve(self, trail: Trail, lambdas: Array, tol: Tolerance) -> Array:
@@ -110,18 +112,17 @@ class WorkingSet:
             assert isinstance(self.solver, Residual)
             self.mean = self.solver.weigh(weights, self.unit, sample.intercept)
         else:
-            self.mean = sample.intercept / self.curvature * weights @ sample.X
-            H = cross_products(sample.X, weights, self.mean, self.unit)
+            H, self.mean = cross_products(self.rows, weights, self.unit, sample.intercept)
             self.solver = Covariance(H, self.l1, self.l2)
         overhead = RENEWAL / (sample.X.size + 30 * len(mu) + m * m)
-        self.patience = np.full(1, overhead + (m / 50 if self.crossed else 1))
+        self.patience = np.full(1, overhead + 3 + self.crossed * m / 50)
 
     def _reweight(self, known: Array, lambdas: Array, tol: Tolerance) -> Array:
         sample, k, renewals = self.sample, len(known), 0
         path = np.full((len(lambdas), known.shape[1]), np.nan)
         path[:k] = known
         rows = sample.y, sample.weights, sample.family is POISSON, sample.intercept
-        fit, work = np.zeros((5, len(sample.y))), np.empty((3, known.shape[1]))
+        fit, work = np.zeros((5, len(sample.y))), np.empty((4, known.shape[1]))
         # Rounds in residual form are long, so compiling their loop as well would gain nothing.
         run: Callable[..., int] = reweighted_path if self.crossed else reweighted_path.py_func
         while renewals < MAX_RENEWALS:

@@ -13,6 +13,7 @@ def solver(request, monkeypatch):
     """
     if request.param != "automatic":
         monkeypatch.setattr("mlcourse.penalized.training.covariance_pays", lambda *a, **k: False)
+        monkeypatch.setattr("mlcourse.penalized.training.dense_pays", lambda *a: False)
         monkeypatch.setattr("mlcourse.penalized.spectral.FULL_DECOMPOSITION", 0)
     if request.param == "residual":
         for module in ("working", "screening"):
