@@ -66,7 +66,7 @@ def _is_a_copy(H: Array, j: int, l1: Array) -> bool:
 @kernel
 def covariance_path(
     form: Crossed, beta: Array, grad: Array, l1: Array, l2: Array, lambdas: Array, tol: float,
-    out: Array,
+    exact_tol: float, out: Array,
 ) -> int:  # fmt: skip
     """Sweep while keeping `grad` up to date, and finish with Newton steps when they pay.
 
@@ -95,7 +95,7 @@ def covariance_path(
             exact = (
                 active <= ALWAYS_EXACT or lam == 0 or state[CREDIT] > active * active * active / 6
             )
-            target = tol * EXACT if exact and steps < MAX_EXACT_STEPS else tol
+            target = exact_tol if exact and steps < MAX_EXACT_STEPS else tol
             if worst <= target:
                 break
             if sweep == MAX_SWEEPS or steps > 2000:
@@ -112,12 +112,13 @@ def covariance_path(
                         continue
                     beta[j] = minimiser(b, grad[j], H[j, j], lam * l1[j], lam * l2[j])
                     add_multiple(grad, b - beta[j], H[j])
+                    active += (beta[j] != 0) - (b != 0)
             if exact:
-                drift = min(active / 1000, 0.4)  # a large factor may serve several nearby λ
-                serves = (1 - drift) * state[FACTOR_LAMBDA] <= lam <= state[FACTOR_LAMBDA]
+                drift = min(active / 300, 0.6)  # a large factor may serve several nearby λ
+                serves = abs(lam - state[FACTOR_LAMBDA]) <= drift * state[FACTOR_LAMBDA]
                 if not serves and dot(l2, l2) > 0:
                     state[SIZE], state[FACTOR_LAMBDA] = 0, lam
-                newton_step(H, beta, grad, l1, l2, lam, tol * 1e-8, R, order, state, work)
+                newton_step(H, beta, grad, l1, l2, lam, tol * 1e-8, active, R, order, state, work)
                 steps += 1
             if sweep >= 6 or (exact and active > ALWAYS_EXACT):
                 state[CREDIT] += active * m

@@ -14,9 +14,9 @@ BLOCK = 1 << 20  # numbers made dense at a time
 DENSE_ABOVE = 0.17  # the share of nonzeros from which dense blocks beat the sparse loop
 
 
-def take_rows(X: Matrix, rows: Array) -> Matrix:
-    """A copy of some rows, gathered in the order that X lies in memory."""
-    if isinstance(X, np.ndarray) and X.flags.f_contiguous:
+def take_rows(X: Matrix, rows: Array | slice) -> Matrix:
+    """Some rows, gathered in the order that X lies in memory."""
+    if isinstance(X, np.ndarray) and X.flags.f_contiguous and not isinstance(rows, slice):
         return X.T.take(rows, axis=1).T
     return X[rows]
 
@@ -36,12 +36,14 @@ def shift_to_origin(X: Matrix, weights: Array) -> tuple[Matrix, Array]:
 
 
 @kernel
-def _add_sparse_products(starts: Array, columns: Array, values: Array, xx: Array) -> None:
-    """xx += X′X for compressed rows, working on one triangle and then copying it."""
+def _add_sparse_products(
+    starts: Array, columns: Array, values: Array, weights: Array, xx: Array
+) -> None:
+    """xx += X′WX for compressed rows, working on one triangle and then copying it."""
     for i in range(len(starts) - 1):
         where, row = columns[starts[i] : starts[i + 1]], values[starts[i] : starts[i + 1]]
         for a in range(len(row)):
-            target, value = xx[where[a]], row[a]
+            target, value = xx[where[a]], row[a] * weights[i]
             for b in range(a + 1):
                 target[where[b]] += value * row[b]
     for j in range(len(xx)):
@@ -77,24 +79,22 @@ class Moments:
         total = None
         for start in range(0, n if rows is None else len(rows), size):
             part = slice(start, start + size) if rows is None else rows[start : start + size]
-            block = X[part] if isinstance(part, slice) else take_rows(X, part)
-            moments = cls._of_block(block, y[part], np.sqrt(weights[part]), thin)
+            block = X if rows is None and size >= n else take_rows(X, part)
+            moments = cls._of_block(block, y[part], weights[part], thin)
             total = moments if total is None else total.accumulate(moments)
         assert total is not None
         return total
 
     @classmethod
-    def _of_block(cls, X: Matrix, y: Array, root: Array, thin: bool) -> "Moments":
-        T, weighted = np.array([root, root * y]), (root != 1).any()
-        if sparse.issparse(X):
-            if weighted:
-                X.data = X.data * np.repeat(root, np.diff(X.indptr))
-            X = X if thin else X.toarray()
-        elif weighted:
-            X = X * root[:, None]
+    def _of_block(cls, X: Matrix, y: Array, weights: Array, thin: bool) -> "Moments":
+        root = np.sqrt(weights)
+        T = np.array([root, root * y])
         if thin:
-            _add_sparse_products(*compressed(X), xx := np.zeros((X.shape[1],) * 2))
-        return cls(xx if thin else X.T @ X, (T @ X).T, T @ T.T)
+            _add_sparse_products(*compressed(X), weights, xx := np.zeros((X.shape[1],) * 2))
+            return cls(xx, X.T @ (T * root).T, T @ T.T)
+        X = X.toarray() if sparse.issparse(X) else X
+        X = X * root[:, None] if (root != 1).any() else X
+        return cls(X.T @ X, (T @ X).T, T @ T.T)
 
     def accumulate(self, other: "Moments") -> "Moments":
         """Add `other` in place."""

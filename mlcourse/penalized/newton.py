@@ -1,4 +1,4 @@
-"""Newton steps on the nonzero coefficients, from a Cholesky factor that is updated, not redone.
+"""Newton steps on the nonzero coefficients, from a Cholesky factor that is kept up to date.
 
 While no coefficient changes sign the objective is a plain quadratic, so one solve reaches its
 minimum. R is upper triangular, with R′R = H + λ·diag(l2) on the columns listed in `order`.
@@ -20,6 +20,11 @@ JITTER = 1e-12
 
 
 @helper
+def _pivot(unexplained: float, square: float) -> float:
+    return sqrt(max(unexplained, 0.0) + JITTER * square)
+
+
+@helper
 def _solve_lower(R: Array, x: Array, noise: float) -> None:
     """x ← R′⁻¹x, ignoring remainders that are only rounding noise."""
     size = len(x)
@@ -37,8 +42,34 @@ def _append(R: Array, order: Array, H: Array, j: int, ridge: float, column: Arra
     _solve_lower(R, column, 0.0)
     for i in range(size):
         R[i, size] = column[i]
-    R[size, size] = sqrt(max(H[j, j] + ridge - dot(column, column), 0.0) + JITTER * H[j, j])
+    R[size, size] = _pivot(H[j, j] + ridge - dot(column, column), H[j, j])
     order[size] = j
+
+
+@helper
+def _refactor(R: Array, order: Array, H: Array, beta: Array, l2: Array, lam: float) -> int:
+    """Factor the nonzero coefficients' columns afresh, and return how many there are."""
+    size = 0
+    for j in range(len(beta)):
+        order[size] = j
+        size += beta[j] != 0
+    for i in range(size):
+        for k in range(i, size):
+            R[i, k] = H[order[i], order[k]]
+    for i in range(size):
+        row, j = R[i, i:size], order[i]
+        for above in range(i - i % 4, i):
+            add_multiple(row, -R[above, i], R[above, i:size])
+        pivot = _pivot(row[0] + lam * l2[j], H[j, j])
+        assign(row, 1 / pivot, row)
+        row[0] = pivot
+        if i % 4 == 3:  # four rows are taken from those below at once, in one pass over memory
+            a, b, c, d = R[i - 3], R[i - 2], R[i - 1], R[i]
+            for below in range(i + 1, size):
+                row, ra, rb, rc, rd = R[below], a[below], b[below], c[below], d[below]
+                for k in range(np.uint64(below), np.uint64(size)):
+                    row[k] -= ra * a[k] + rb * b[k] + rc * c[k] + rd * d[k]
+    return size
 
 
 @helper
@@ -66,7 +97,7 @@ def _remove(R: Array, order: Array, z: Array, at: int) -> None:
 
 @helper
 def newton_step(
-    H: Array, beta: Array, grad: Array, l1: Array, l2: Array, lam: float, noise: float,
+    H: Array, beta: Array, grad: Array, l1: Array, l2: Array, lam: float, noise: float, active: int,
     R: Array, order: Array, state: Array, work: Array,
 ) -> None:  # fmt: skip
     """Move the nonzero coefficients to their joint optimum, dropping those that reach zero."""
@@ -74,6 +105,8 @@ def newton_step(
     factored, start, z, step = work[0], work[1], work[2], work[3]
     clear(factored)
     assign(start, 1.0, beta)
+    if active - size > active / 8:  # with so many to add, it is quicker to start again
+        size, state[FACTOR_LAMBDA] = _refactor(R, order, H, beta, l2, lam), lam
     for i in range(size - 1, -1, -1):
         factored[order[i]] = 1
         if beta[order[i]] == 0:
@@ -89,9 +122,13 @@ def newton_step(
         z[i] = grad[j] - lam * (l2[j] * beta[j] + copysign(l1[j], beta[j]))
     _solve_lower(R, z[:size], noise)  # R′z is the slope that is still to be descended
     while size > 0:
-        length, blocker = 1.0, size
+        gain, ridge = dot(z[:size], z), 0.0
         for i in range(size - 1, -1, -1):
             step[i] = (z[i] - dot(R[i, i + 1 : size], step[i + 1 :])) / R[i, i]
+            ridge += l2[order[i]] * step[i] * step[i]
+        # This is 1, unless the factor's ridge term is that of another λ.
+        length, blocker = 1 / (1 + (lam - state[FACTOR_LAMBDA]) * ridge / (gain + 1e-300)), size
+        for i in range(size):
             b = beta[order[i]]
             if lam * l1[order[i]] > 0 and b * (b + length * step[i]) <= 0:
                 length, blocker = (-b / step[i] if b != 0 else 0.0), i

@@ -21,7 +21,7 @@ from mlcourse.threads import stop_if_cancelled
 Array = np.ndarray
 
 AIM = 2e-5  # the KKT violation allowed, as a share of the largest gradient at λmax
-ACCEPT = 1e-4  # and at worst, as a share of y's standard deviation; glmnet stops at about 3e-4
+ACCEPT = 1e-4  # and at worst, as a share of y's standard deviation; half that if reweighted
 
 
 class Tolerance(NamedTuple):
@@ -47,7 +47,8 @@ class Solutions:
     def eta(self, X: Matrix) -> Array:
         """The linear predictor, shaped (λ, rows of X)."""
         used = X if len(self.columns) == X.shape[1] else X[:, self.columns]
-        return np.add(self.slopes @ used.T, self.intercepts[:, None], order="C")
+        product = self.slopes @ used.T if isinstance(X, np.ndarray) else (used @ self.slopes.T).T
+        return np.add(product, self.intercepts[:, None], order="C")
 
     @classmethod
     def join(cls, parts: list["Solutions"], p: int) -> "Solutions":
@@ -124,7 +125,8 @@ class Problem(ABC):
     def tolerance(self, start: Point) -> Tolerance:
         tol, scale = self.penalty.tol, max(float(np.abs(start.grad).max()), 1e-6 * self.y_scale)
         aim = (tol or AIM) * scale
-        return Tolerance(aim, aim if tol else ACCEPT * self.y_scale, tol or AIM)
+        accept = ACCEPT * self.y_scale / (1 if self.family is GAUSSIAN else 2)
+        return Tolerance(aim, aim if tol else accept, tol or AIM)
 
     @cached_property
     def null(self) -> Point:

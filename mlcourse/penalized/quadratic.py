@@ -5,7 +5,7 @@ import numpy as np
 from mlcourse.design import Matrix
 from mlcourse.errors import ConvergenceError
 from mlcourse.penalized.columns import Columns, weigh
-from mlcourse.penalized.descent import covariance_path
+from mlcourse.penalized.descent import EXACT, covariance_path
 from mlcourse.penalized.moments import Moments, standardize_in_place
 from mlcourse.penalized.problem import Tolerance
 from mlcourse.penalized.residual import residual_path
@@ -45,7 +45,7 @@ class Covariance:
     def solve(self, beta: Array, grad: Array, lambdas: Array, tol: Tolerance) -> Array:
         """One row of coefficients per λ. `beta` and `grad` are left at the last."""
         out = np.empty((len(lambdas), len(beta)))
-        problem = beta, grad, self.l1, self.l2, lambdas.copy(), tol.aim
+        problem = beta, grad, self.l1, self.l2, lambdas.copy(), tol.aim, tol.aim * EXACT
         return _checked(out, covariance_path(self.form, *problem, out), lambdas)
 
 

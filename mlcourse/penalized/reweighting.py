@@ -131,12 +131,14 @@ def reweighted_path(
             assign(target, 1.0, x)
             assign(grad, stretch, grad)
             if weighted is None:
-                solved = covariance_path(crossed, beta, grad, open_l1, l2, one, fine, work)
+                enough = stretch * worst / 100  # the quadratic is only so good
+                limits = max(fine, enough), max(fine * EXACT, enough)
+                solved = covariance_path(crossed, beta, grad, open_l1, l2, one, *limits, work)
             else:  # its steps are too rough to judge by, so look at the conditions
                 if worst <= allowance(weighted, aim, accept, passes + 2):
                     break
-                limits = stretch * aim / 2, stretch * accept / 2, passes, rounds > 0
-                solved, passes = residual_path(weighted, beta, grad, l1, l2, one, *limits, work)
+                bounds = stretch * aim / 2, stretch * accept / 2, passes, rounds > 0
+                solved, passes = residual_path(weighted, beta, grad, l1, l2, one, *bounds, work)
                 passes += 2
             if not solved:
                 return k

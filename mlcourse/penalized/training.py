@@ -27,13 +27,13 @@ CANCELLED = 1e-6  # a variance this far below the squares it came from has lost 
 
 def workers_for(design: Design, folds: int = 1) -> int:
     """Threads do not pay on small jobs."""
-    work = design.X.size + 20 * design.X.shape[1]
+    work = (design.X.size + 20 * design.X.shape[1]) * (1 if design.family is GAUSSIAN else 2)
     return core_count() if work * folds > 2e5 and work > 5e3 else 1
 
 
 def dense_pays(cells: int, entries: int) -> bool:
     """Dense entries are several times quicker to visit, which pays while they take little room."""
-    return cells <= min(5 * entries + 10**5, 4 * 10**6)
+    return cells <= min(5 * entries + 30_000, 4 * 10**6)
 
 
 class Training:

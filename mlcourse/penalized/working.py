@@ -55,7 +55,7 @@ class Sample:
         return residuals
 
     def gradient(self, eta: Array) -> Array:
-        return self.residuals(eta) @ self.X
+        return self.X.T @ self.residuals(eta)
 
     def deviance(self, eta: Array) -> Array:
         return self.family.unit_deviance(self.y, self.family.mean(eta)) @ self.weights
@@ -85,12 +85,11 @@ class WorkingSet:
         """A row for each λ: the standardised coefficients, and then the intercept."""
         sample, known = self.sample, trail.points[:, np.append(self.columns, -1)]
         tol = tol._replace(accept=tol.aim) if self.strict else tol
-        eta = sample.X @ (known[-1, :-1] * self.unit) + known[-1, -1]
         if self.fresh:
-            self._approximate(sample.family.mean(eta))
+            self._approximate(sample.family.mean(self.eta(known[-1:])[0]))
         if sample.family is not GAUSSIAN:
             return self._reweight(known, np.append(trail.lambdas, lambdas), tol)
-        grad = sample.gradient(eta) * self.unit
+        grad = sample.gradient(self.eta(known[-1:])[0]) * self.unit
         betas = self.solver.solve(known[-1, :-1].copy(), grad, lambdas, tol)
         level = sample.intercept * (sample.weights @ sample.y)
         return np.column_stack([betas, level - betas @ (self.unit * sample.mean)])
