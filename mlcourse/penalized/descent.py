@@ -92,9 +92,8 @@ def covariance_path(
                 if l1[j] < np.inf:
                     worst = max(worst, violation(beta[j], grad[j], lam * l1[j], lam * l2[j]))
                 active += beta[j] != 0
-            exact = (
-                active <= ALWAYS_EXACT or lam == 0 or state[CREDIT] > active * active * active / 6
-            )
+            affordable = state[CREDIT] > active * active * active / 6
+            exact = active <= ALWAYS_EXACT or lam == 0 or affordable
             target = exact_tol if exact and steps < MAX_EXACT_STEPS else tol
             if worst <= target:
                 break
@@ -112,13 +111,12 @@ def covariance_path(
                         continue
                     beta[j] = minimiser(b, grad[j], H[j, j], lam * l1[j], lam * l2[j])
                     add_multiple(grad, b - beta[j], H[j])
-                    active += (beta[j] != 0) - (b != 0)
             if exact:
                 drift = min(active / 300, 0.6)  # a large factor may serve several nearby λ
                 serves = abs(lam - state[FACTOR_LAMBDA]) <= drift * state[FACTOR_LAMBDA]
                 if not serves and dot(l2, l2) > 0:
                     state[SIZE], state[FACTOR_LAMBDA] = 0, lam
-                newton_step(H, beta, grad, l1, l2, lam, tol * 1e-8, active, R, order, state, work)
+                newton_step(H, beta, grad, l1, l2, lam, tol * 1e-8, R, order, state, work)
                 steps += 1
             if sweep >= 6 or (exact and active > ALWAYS_EXACT):
                 state[CREDIT] += active * m

@@ -21,6 +21,7 @@ _njit = partial(numba.njit, fastmath=_FAST, error_model="numpy", _nrt=False, no_
 kernel = _njit(cache=True, nogil=True)  # called from Python or from kernels
 helper = _njit(no_cpython_wrapper=True)  # called from kernels only
 inlined = _njit(no_cpython_wrapper=True, forceinline=True)  # called from their innermost loops
+merged = _njit(inline="always")  # long and called from one place, so quicker to compile there
 
 
 @cache

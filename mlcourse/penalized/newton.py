@@ -8,7 +8,7 @@ from math import copysign, sqrt
 
 import numpy as np
 
-from mlcourse.penalized.jit import add_multiple, assign, clear, dot, helper
+from mlcourse.penalized.jit import add_multiple, assign, dot, helper, merged
 
 Array = np.ndarray
 
@@ -95,16 +95,17 @@ def _remove(R: Array, order: Array, z: Array, at: int) -> None:
             upper[k], lower[k] = c * upper[k] + s * lower[k], c * lower[k] - s * upper[k]
 
 
-@helper
+@merged
 def newton_step(
-    H: Array, beta: Array, grad: Array, l1: Array, l2: Array, lam: float, noise: float, active: int,
+    H: Array, beta: Array, grad: Array, l1: Array, l2: Array, lam: float, noise: float,
     R: Array, order: Array, state: Array, work: Array,
 ) -> None:  # fmt: skip
     """Move the nonzero coefficients to their joint optimum, dropping those that reach zero."""
     m, size = len(beta), int(state[SIZE])
     factored, start, z, step = work[0], work[1], work[2], work[3]
-    clear(factored)
-    assign(start, 1.0, beta)
+    active = 0
+    for j in range(m):
+        factored[j], start[j], active = 0, beta[j], active + (beta[j] != 0)
     if active - size > active / 8:  # with so many to add, it is quicker to start again
         size, state[FACTOR_LAMBDA] = _refactor(R, order, H, beta, l2, lam), lam
     for i in range(size - 1, -1, -1):
@@ -144,10 +145,8 @@ def newton_step(
     state[SIZE], fresh = size, 0.0
     for i in range(size):
         fresh += R[i, i] * R[i, i] / H[order[i], order[i]]  # what earlier columns do not explain
-    if fresh < size / 2:
-        state[CREDIT] += (
-            size * size * size
-        )  # sweeps would be slow and inaccurate on columns so alike
+    if fresh < size / 2:  # sweeps would be slow and inaccurate on columns so alike
+        state[CREDIT] += size * size * size
     for j in range(m):
         if beta[j] != start[j]:
             add_multiple(grad, start[j] - beta[j], H[j])

@@ -9,7 +9,7 @@ import numpy as np
 
 from mlcourse.penalized.columns import Columns, add_column, column_dot
 from mlcourse.penalized.descent import MAX_SWEEPS, extrapolate, minimiser, reach, violation
-from mlcourse.penalized.jit import add_multiple, assign, clear, dot, helper, inlined, kernel
+from mlcourse.penalized.jit import add_multiple, assign, clear, dot, helper, inlined, kernel, merged
 
 Array = np.ndarray
 Weighted = tuple[Columns, Array, Array, Array]  # A; means; the diagonal of H; scratch
@@ -49,7 +49,7 @@ def _objective(x: Array, grad: Array, l1: Array, l2: Array, lam: float) -> float
     return total
 
 
-@helper
+@merged
 def _conjugate_gradients(
     form: Weighted, x: Array, grad: Array, l1: Array, l2: Array, lam: float, tol: float, rounds: int
 ) -> None:
