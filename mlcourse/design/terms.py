@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -75,9 +76,9 @@ def _is_factor(values: pd.Series, name: str) -> bool:
 def _evaluate(variable: Variable, frame: pd.DataFrame, state: dict[str, Any]) -> Any:
     """A Series, or an array of ordinary numbers: a matrix, for a basis such as poly()."""
     values = variable.evaluate(frame, state)
-    if np.shape(values)[:1] != (len(frame),):
+    if (shape := np.shape(values))[:1] != (len(frame),):
         raise ValueError(f"formula: {variable.name} does not give one value per row")
-    if np.ndim(values) == 2:
+    if len(shape) == 2:
         return np.asarray(values)
     if (array := plain_numbers(values)) is not None and array.dtype == float:
         if is_tame(array):
@@ -242,7 +243,7 @@ class TermEncoder:
     @cached_property
     def terms(self) -> dict[str, range]:
         """The columns of each term, in the order of `formula_terms`."""
-        ends = np.cumsum([0, *map(len, self._names_by_term)]).tolist()
+        ends = [0, *accumulate(map(len, self._names_by_term))]
         return {term_name(t): range(ends[k], ends[k + 1]) for k, t in enumerate(self.formula_terms)}
 
     def transform(self, new: Any) -> Matrix:
@@ -281,10 +282,10 @@ class TermEncoder:
         entries, p = list(self._entries(encoded)), len(self.names)
         if self.coding == "reference" or len(entries) >= SPARSE_BELOW * p:
             require_memory(n * p, f"a design of {n:,} rows and {p:,} columns")
-            X, rows = np.zeros((n, p), order="F"), np.arange(n)
-            for columns, values in entries:
-                X[rows if np.ndim(columns) else slice(None), columns] = values
-            return X
+            cells, rows = np.zeros(n * p), np.arange(n)
+            for j, values in entries:
+                cells[slice(n * j, n * j + n) if isinstance(j, int) else n * j + rows] = values
+            return cells.reshape((n, p), order="F")
         columns = np.empty((n, len(entries)), np.int32 if n * len(entries) < 2**31 else np.int64)
         values = np.empty((n, len(entries)))
         for k, entry in enumerate(entries):

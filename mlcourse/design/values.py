@@ -54,7 +54,7 @@ def require_aligned(n: int, **arguments: Any) -> pd.Index | None:
 
 
 def require_present(values: pd.Series, what: str) -> None:
-    if (absent := pd.isna(values.array)).any():
+    if (absent := values.array.isna()).any():
         missing = np.flatnonzero(absent)
         raise ValueError(
             f"{what} has a missing value (NaN) at {row_name(missing[0], values.index)} "

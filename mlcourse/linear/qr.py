@@ -56,8 +56,8 @@ def compress(A: Array, y: Array, weights: Array) -> tuple[Array, Array]:
         stack = np.empty((done + len(root), triangle.shape[1]), order="F")
         stack[:done], stack[done:, -1] = triangle, root * y[rows]
         np.multiply(A[rows], root[:, None], out=stack[done:, :-1])
-        size = min(stack.shape)
-        triangle = np.triu(lapack.dgeqrt(min(size, 32), stack, overwrite_a=True)[0][:size])
+        packed = lapack.dgeqrf(stack, lwork=64 * stack.shape[1], overwrite_a=True)[0]
+        triangle = np.triu(packed[: stack.shape[1]])
     return triangle[:, :-1], triangle[:, -1]
 
 
