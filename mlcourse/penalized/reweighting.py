@@ -108,11 +108,12 @@ def reweighted_path(
     rows: Rows, chosen: Chosen, crossed: Any, weighted: Weighted | None, mean: Array,
     curvature: float, patience: Array, lambdas: Array, aim: float, accept: float, settled: float,
     k: int, path: Array, fit: Array, work: Array,
-) -> int:  # fmt: skip
-    """Solve path[k], path[k + 1], ... until the quadratic needs renewing. Returns the next k.
+) -> tuple[int, bool]:  # fmt: skip
+    """Solve path[k], path[k + 1], ... until the quadratic needs renewing.
 
     The quadratic is `weighted` if there is one, else `crossed`. It centres the columns on `mean`,
-    its weights sum to `curvature`, and it may waste `patience[0]` more rounds.
+    its weights sum to `curvature`, and it may waste `patience[0]` more rounds. Returns the next
+    k, and False if the quadratic could not be minimised.
     """
     _, unit, l1, l2 = chosen
     m, exact = len(unit), weighted is None
@@ -121,10 +122,14 @@ def reweighted_path(
     assign(open_l1, 1.0, l1)
     while k < len(lambdas):
         x, lam, last_size, rounds, passes = path[k], lambdas[k], np.inf, 0, 0
-        if isnan(x[m]):
+        guessed = isnan(x[m])
+        if guessed:
             _guess(path, lambdas, k, exact)
-        # The loss flattens as the fit grows sure of itself, so the step is stretched to match.
-        stretch = curvature / _evaluate(rows, chosen, lam, x, x, fit)[1]
+        rise, spread = _evaluate(rows, chosen, lam, path[k - 1], x, fit)
+        if guessed and rise > spread / 100:  # a wild guess, where no quadratic could be trusted
+            assign(x, 1.0, path[k - 1])
+            spread = _evaluate(rows, chosen, lam, x, x, fit)[1]
+        stretch = curvature / spread  # the loss flattens as the fit grows sure, so steps lengthen
         one[0] = stretch * lam
         while True:
             pull, worst = _gradient(chosen, mean, rows[3], lam, x, fit, grad)
@@ -141,7 +146,7 @@ def reweighted_path(
                 solved, passes = residual_path(weighted, beta, grad, l1, l2, one, *bounds, work)
                 passes += 2
             if not solved:
-                return k
+                return k, False
 
             size, largest = _complete(target, x, unit, mean, stretch * pull / curvature)
             small = size <= settled * largest * (1.0 if lam > 0 else EXACT) and worst <= 2 * aim
@@ -156,7 +161,7 @@ def reweighted_path(
             assign(x, 1.0, target)
             patience[0] -= rounds > 0
             if halvings or not size <= last_size / 2 or patience[0] < 0:
-                return k
+                return k, True
             last_size, rounds = size, rounds + 1
         k += 1
-    return k
+    return k, True

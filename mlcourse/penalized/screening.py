@@ -43,10 +43,11 @@ class ScreenedProblem(Problem):
                 working = WorkingSet(self.sample, columns, self.unit, l1, self.l2)
             outside = per_l1.copy()
             outside[columns] = 0
-            batch = lambdas[: BATCH if (checked := outside.any()) else 2 * BATCH]
+            quick = not outside.any() and self.sample.X.size < 10**5
+            batch = lambdas[: 2 * BATCH if quick else BATCH]
             points, good = working.solve(trail, batch, tol), len(batch)
             keep[columns] = True  # if no λ is good, the set must grow until it is enough
-            if checked:
+            if outside.any():
                 grads = self._rough_gradients(working.eta(points))
                 missed = (np.abs(grads) - tol.aim / 4) * outside > batch[:, None]
                 good = int(np.append(missed.any(axis=1), True).argmax())

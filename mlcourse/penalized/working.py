@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mlcourse.families import GAUSSIAN, POISSON, Family
 from mlcourse.penalized.columns import by_column
 from mlcourse.penalized.problem import Solutions, Tolerance
 from mlcourse.penalized.quadratic import Covariance, Residual, covariance_pays, cross_products
-from mlcourse.penalized.reweighting import MEAN, reweighted_path
+from mlcourse.penalized.reweighting import KEPT_ETA, KEPT_RESIDUAL, MEAN, reweighted_path
 from mlcourse.threads import stop_if_cancelled
 
 Array = np.ndarray
@@ -70,7 +70,7 @@ class WorkingSet:
         X = sample.X if len(columns) == len(unit) else sample.X[:, columns]
         self.sample = replace(sample, X=X, mean=sample.mean[columns])
         self.columns, self.unit, self.l1, self.l2 = columns, unit[columns], l1[columns], l2[columns]
-        self.X, self.fresh = by_column(X), True
+        self.X, self.approximated = by_column(X), False
         advantage = 8 if isinstance(X, np.ndarray) else 1
         self.strict = covariance_pays(len(columns), X.size, advantage)  # too small to cut corners
         if self.l2.any():  # the ridge term eases conjugate gradients, and outdates a Newton factor
@@ -85,16 +85,18 @@ class WorkingSet:
         """A row for each λ: the standardised coefficients, and then the intercept."""
         sample, known = self.sample, trail.points[:, np.append(self.columns, -1)]
         tol = tol._replace(accept=tol.aim) if self.strict else tol
-        if self.fresh:
-            self._approximate(sample.family.mean(self.eta(known[-1:])[0]))
+        eta = self.eta(known[-1:])[0]
+        if not self.approximated:
+            self._approximate(sample.family.mean(eta))
         if sample.family is not GAUSSIAN:
-            return self._reweight(known, np.append(trail.lambdas, lambdas), tol)
-        grad = sample.gradient(self.eta(known[-1:])[0]) * self.unit
+            return self._reweight(known, eta, np.append(trail.lambdas, lambdas), tol)
+        grad = sample.gradient(eta) * self.unit
         betas = self.solver.solve(known[-1, :-1].copy(), grad, lambdas, tol)
         level = sample.intercept * (sample.weights @ sample.y)
         return np.column_stack([betas, level - betas @ (self.unit * sample.mean)])
 
     def solutions(self, points: Array) -> Solutions:
+        """The same fits in the columns' own units."""
         used = points[:, :-1].any(axis=0)
         slopes = points[:, :-1][:, used] * self.unit[used]
         return Solutions(self.columns[used], slopes, points[:, -1])
@@ -106,28 +108,31 @@ class WorkingSet:
         """Match the loss's curvature at fitted means `mu`. Centring takes care of the intercept."""
         sample, m = self.sample, len(self.columns)
         weights = sample.weights * sample.family.variance(mu)
-        self.curvature, self.fresh = weights.sum(), False
+        self.curvature, self.approximated = weights.sum(), True
         if not self.crossed:
             assert isinstance(self.solver, Residual)
             self.mean = self.solver.weigh(weights, self.unit, sample.intercept)
         else:
             H, self.mean = cross_products(self.rows, weights, self.unit, sample.intercept)
             self.solver = Covariance(H, self.l1, self.l2)
-        overhead = RENEWAL / (sample.X.size + 30 * len(mu) + m * m)
-        self.patience = np.full(1, overhead + 3 + self.crossed * m / 50)
+        one_round = sample.X.size + 30 * len(mu) + m * m
+        price = 3 + RENEWAL / one_round + self.crossed * m / 50  # of a new quadratic, in rounds
+        self.patience = np.full(1, price)
 
-    def _reweight(self, known: Array, lambdas: Array, tol: Tolerance) -> Array:
-        sample, k, renewals = self.sample, len(known), 0
+    def _reweight(self, known: Array, eta: Array, lambdas: Array, tol: Tolerance) -> Array:
+        sample, k, renewals, solvable = self.sample, len(known), 0, True
         path = np.full((len(lambdas), known.shape[1]), np.nan)
         path[:k] = known
         rows = sample.y, sample.weights, sample.family is POISSON, sample.intercept
         fit, work = np.zeros((5, len(sample.y))), np.empty((4, known.shape[1]))
+        fit[KEPT_ETA] = eta
+        fit[KEPT_RESIDUAL] = sample.weights * (sample.y - sample.family.mean(eta))
         # Rounds in residual form are long, so compiling their loop as well would gain nothing.
-        run: Callable[..., int] = reweighted_path if self.crossed else reweighted_path.py_func
-        while renewals < MAX_RENEWALS:
+        run: Callable[..., Any] = reweighted_path if self.crossed else reweighted_path.py_func
+        while solvable and renewals < MAX_RENEWALS:
             stop_if_cancelled()
             forms = (self.solver.form, None) if self.crossed else (None, self.solver.form)
-            reached = run(
+            reached, solvable = run(
                 rows, (self.X, self.unit, self.l1, self.l2), *forms, self.mean, self.curvature,
                 self.patience, lambdas, *tol, k, path, fit, work,
             )  # fmt: skip

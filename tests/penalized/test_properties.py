@@ -57,6 +57,23 @@ def test_many_correlated_columns_are_as_accurate_as_few():
     assert (abs(ours - theirs).max(axis=1) < 1e-4 * abs(theirs).max(axis=1)).all()
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_an_elastic_net_with_more_slopes_than_rows_is_accurate(family):
+    X, y = simulate(0, 150, 1100, family, correlation=0.9)
+    path = ml.elastic_net(X, y, family=family, l1_ratio=0.03, n_lambdas=30)
+    assert path.nonzero.max() > 400
+    assert kkt_violation(X, y, path.coefs.to_numpy(), path.lambdas, family, 0.03) < 2.5e-5
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_reweighting_survives_outliers_among_near_copies(family, seed):
+    X, y = simulate(seed, 25, 80, family, correlation=0.999)
+    X[0, :2] = 1e4, -1e3
+    path = ml.lasso(X**3, y, family=family, lambda_min_ratio=1e-6, n_lambdas=30)
+    assert kkt_violation(X**3, y, path.coefs.to_numpy(), path.lambdas, family, 1) < 5e-5
+
+
 @pytest.mark.parametrize("n", [31, 301])
 @pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
 def test_no_penalty_on_a_nearly_square_design_is_least_squares(n, l1_ratio):
