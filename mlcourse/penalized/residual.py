@@ -23,7 +23,7 @@ def allowance(form: Weighted, aim: float, accept: float, passes: int) -> float:
     """The violation to settle for after some passes. It grows to `accept` if they are costly."""
     starts, rows, _ = form[0]
     effort = passes * starts[-1] / (EFFORT if len(rows) else 8 * EFFORT)  # dense entries are quick
-    return max(aim, min(aim * effort * effort, accept * min(passes / 6, 1.0)))
+    return max(aim, min(aim * effort * effort, accept * min(passes / 3, 1.0)))
 
 
 @inlined
