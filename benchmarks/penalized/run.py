@@ -20,6 +20,7 @@ from typing import Any
 
 import jobs
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 import mlcourse as ml
@@ -33,6 +34,16 @@ ENVIRONMENT = {
     name: value
     for name, value in os.environ.items()
     if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
+_SIMULATED = (
+    f"import sys; sys.path.append({str(HERE)!r}); import jobs, mlcourse as ml; "
+    "ml.lasso(*jobs.correlated({0}, {1}, 0, {2}, family={3!r}), family={3!r})"
+)
+FIRST_FITS = {
+    "swiss": "import mlcourse as ml; ml.cv_lasso('Fertility ~ .', ml.datasets.load_swiss())",
+    "binomial": _SIMULATED.format(200, 20, 1, "binomial"),
+    "wide and sparse": _SIMULATED.format(1500, 3000, 0.005, "gaussian"),
+    "wide, sparse and binomial": _SIMULATED.format(1500, 3000, 0.005, "binomial"),
 }
 
 
@@ -99,6 +110,20 @@ def report(job: jobs.Job, timings: dict[str, Timing]) -> None:
         )
 
 
+def summarise(results: list[tuple[jobs.Job, dict[str, Timing]]]) -> None:
+    """Our speed against the quicker cv.glmnet, and how often it was the more accurate."""
+    rows = []
+    for job, timings in results:
+        ours, theirs = timings["mlcourse"], [t for name, t in timings.items() if "glmnet" in name]
+        best = min(theirs, key=lambda timing: timing.seconds, default=Timing(np.nan))
+        penalty = {0.0: "ridge", 1.0: "lasso"}.get(job.l1_ratio, "elastic net")
+        kind = f"{'gaussian' if job.family == 'gaussian' else 'reweighted'} {penalty}"
+        rows.append((kind, best.seconds / ours.seconds, best.violation < ours.violation))
+    groups = pd.DataFrame(rows, columns=["kind", "ratio", "worse"]).groupby("kind")
+    table = groups["ratio"].agg(["count", "min", "median", "max"]).round(1)
+    print(table.assign(**{"KKT worse": groups["worse"].sum()}))
+
+
 def wall_time(command: list[Any], repeats: int = 5, **environment: str) -> float:
     times = []
     for _ in range(repeats):
@@ -110,20 +135,20 @@ def wall_time(command: list[Any], repeats: int = 5, **environment: str) -> float
 
 def startup(rscript: str) -> None:
     """Whole processes, from launch to exit."""
-    fit = "import mlcourse as ml; ml.cv_lasso('Fertility ~ .', ml.datasets.load_swiss())"
     python = [sys.executable, "-c"]
     for code in (
         "import numpy, pandas, scipy.sparse",
         "import mlcourse",
         "from mlcourse import ols",
-        fit,
+        FIRST_FITS["swiss"],
     ):
         print(f"{wall_time([*python, code]):6.2f} s  {code}")
     print(f"{wall_time([sys.executable, '-m', 'mlcourse', '--help']):6.2f} s  mlcourse --help")
+    for name, code in FIRST_FITS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            seconds = wall_time([*python, code], 1, NUMBA_CACHE_DIR=cache)
+            print(f"{seconds:6.2f} s  the first fit ever, compiling: {name}")
     with tempfile.TemporaryDirectory() as scratch:
-        print(
-            f"{wall_time([*python, fit], 1, NUMBA_CACHE_DIR=scratch):6.2f} s  that fit, compiling"
-        )
         lay_out(jobs.TABLE[0], Path(scratch), seconds=0)
         for name, command in contestants(rscript, None).items():
             if name != "scikit-learn":
@@ -163,9 +188,13 @@ def main() -> None:
         chosen, seconds = list(jobs.sweep(options.count, options.seed)), 0.8
         options.skip += ["scikit-learn", "adelie"]
     commands = {name: command for name, command in commands.items() if name not in options.skip}
+    results = []
     for job in chosen:
         if options.only in job.name:
-            report(job, race(job, commands, seconds))
+            results.append((job, race(job, commands, seconds)))
+            report(*results[-1])
+    if options.what == "sweep":
+        summarise(results)
 
 
 if __name__ == "__main__":

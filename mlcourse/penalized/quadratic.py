@@ -56,11 +56,11 @@ class Residual:
         starts, rows, values = self.X = X
         m, self.l1, self.l2 = len(l1), l1, l2
         A = np.zeros_like(starts), np.empty_like(rows), np.empty_like(values)
-        self.form = A, np.empty(m), np.empty(m), np.empty((6, m + n + 1))
+        self.form = A, np.empty(m), np.empty(m), np.empty((6, m + n + 1)), np.full(1, 4)
 
     def weigh(self, weights: Array, unit: Array, centre: bool) -> Array:
         """Standardise and weight the columns. Returns the means on which they are centred."""
-        (A, means, curvature, _), root_total = self.form, np.sqrt(weights.sum())
+        (A, means, curvature, *_), root_total = self.form, np.sqrt(weights.sum())
         weigh(self.X, np.sqrt(weights), unit, A, means, curvature)
         means *= centre / root_total
         np.maximum(curvature - means**2, 1e-100, out=curvature)

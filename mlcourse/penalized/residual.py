@@ -12,7 +12,8 @@ from mlcourse.penalized.descent import MAX_SWEEPS, extrapolate, minimiser, reach
 from mlcourse.penalized.jit import add_multiple, assign, clear, dot, helper, inlined, kernel, merged
 
 Array = np.ndarray
-Weighted = tuple[Columns, Array, Array, Array]  # A; means; the diagonal of H; scratch
+# A; means; the diagonal of H; scratch; and the sweeps to wait before conjugate gradients
+Weighted = tuple[Columns, Array, Array, Array, Array]
 
 EFFORT = 150_000  # entries to visit at one λ before settling for a looser tolerance
 NEAR = 0.85  # a gradient this close to its threshold may soon cross it
@@ -52,8 +53,11 @@ def _objective(x: Array, grad: Array, l1: Array, l2: Array, lam: float) -> float
 @merged
 def _conjugate_gradients(
     form: Weighted, x: Array, grad: Array, l1: Array, l2: Array, lam: float, tol: float, rounds: int
-) -> None:
-    """Approximate a Newton step on the nonzero coefficients, and take what lowers the objective."""
+) -> bool:
+    """Approximate a Newton step on the nonzero coefficients, and take what lowers the objective.
+
+    True if the step met `tol` and was taken whole.
+    """
     m, curvature, work = len(grad), form[2], form[3]
     slope, step, direction = work[3], work[4], work[5]
     clear(slope)
@@ -64,12 +68,14 @@ def _conjugate_gradients(
         if x[j] != 0:
             pull = lam * (l2[j] * x[j] + (l1[j] if x[j] > 0 else -l1[j]))
             slope[j] = grad[j] - _product(form, j, u) - pull
+    reached = False
     for _ in range(rounds):
         last_size, size, worst = size, 0.0, 0.0
         for j in range(m):
             size += slope[j] * slope[j] / (curvature[j] + lam * l2[j])
             worst = max(worst, abs(slope[j]))
         if worst <= tol / 2:
+            reached = True
             break
         bend = 0.0
         clear(image)
@@ -94,8 +100,10 @@ def _conjugate_gradients(
                 trial[j] = 0.0
         if _objective(trial, grad, l1, l2, lam) < before:
             assign(x, 1.0, trial)
-            return
+            break
         assign(step, 1 / 3, step)
+        reached = False
+    return reached
 
 
 @kernel
@@ -103,27 +111,30 @@ def residual_path(
     form: Weighted, beta: Array, grad: Array, l1: Array, l2: Array, lambdas: Array,
     aim: float, accept: float, passes: int, prove: bool, out: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Sweep, turning to conjugate gradients when that is slow.
+    """Sweep, turning to conjugate gradients when that is slow, and sooner while they succeed.
 
     Most sweeps pass over the columns that were far from entering. With `prove`, the last at each λ
     visits all and moves none, which shows that the conditions hold. Returns how many λ it solved,
     and the passes spent on the last. The first has already had `passes`.
     """
-    A, _, curvature, work = form
+    A, _, curvature, work, wait = form
     m, x, before = len(beta), work[0], work[1]
     b, u, pull = x[:m], x[m:], work[2, :m]
     clear(u)
     assign(b, 1.0, beta)
     assign(pull, 1.0, grad)  # each column's gradient when it was last seen
-    wait = 6 if len(A[1]) else 3  # dense columns are the more alike, and sweeps suffer from that
     for k in range(len(lambdas)):
         lam, everything, passes = lambdas[k], False, passes * (k == 0)
+        due = wait[0]
         extrapolate(x, before, reach(lambdas, k))
         for sweep in range(MAX_SWEEPS + 1):
             passes += 1
             worst, tol = 0.0, allowance(form, aim, accept, passes)
-            if sweep % wait == 0 and sweep > 0 and not everything:
-                _conjugate_gradients(form, x, grad, l1, l2, lam, tol, min(6 + sweep, 200))
+            if sweep >= due and not everything:
+                rounds = min(8 + sweep, 200)
+                reached = _conjugate_gradients(form, x, grad, l1, l2, lam, tol, rounds)
+                wait[0] = max(wait[0] - 1, 2) if reached else min(wait[0] + 2, 8)
+                due = sweep + max(wait[0], 3)
             for j in range(m):
                 if everything or b[j] != 0 or abs(pull[j]) >= NEAR * lam * l1[j]:
                     pull[j] = g = grad[j] - _product(form, j, u)
