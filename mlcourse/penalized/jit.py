@@ -4,6 +4,7 @@ Numba recompiles a kernel when its own file changes, but not when only a helper'
 editing a helper, delete `__pycache__`.
 """
 
+import gc
 from functools import cache, partial
 
 import numba
@@ -30,12 +31,21 @@ def _announce() -> None:
 
 
 class _Announcer(event.Listener):
+    """It also pauses the garbage collector, which would take a tenth of the compiler's time."""
+
+    paused_for: object = None
+
     def on_start(self, started: event.Event) -> None:
         if str(started.data["dispatcher"].py_func.__module__).startswith("mlcourse."):
             _announce()
+            if gc.isenabled():
+                self.paused_for = started.data["dispatcher"]
+                gc.disable()
 
     def on_end(self, ended: event.Event) -> None:
-        pass
+        if ended.data["dispatcher"] is self.paused_for:
+            self.paused_for = None
+            gc.enable()
 
 
 event.register("numba:compile", _Announcer())

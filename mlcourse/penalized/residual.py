@@ -117,7 +117,7 @@ def residual_path(
     visits all and moves none, which shows that the conditions hold. Returns how many λ it solved,
     and the passes spent on the last. The first has already had `passes`.
     """
-    A, _, curvature, work, wait = form
+    _, _, curvature, work, wait = form
     m, x, before = len(beta), work[0], work[1]
     b, u, pull = x[:m], x[m:], work[2, :m]
     clear(u)

@@ -175,6 +175,6 @@ def test_heavy_libraries_load_only_when_needed():
 
 
 def test_the_first_fit_says_that_it_compiles_and_later_ones_use_the_cache(tmp_path):
-    code = "import mlcourse as ml; ml.lasso([1, 2, 3, 5], [1, 3, 2, 4])"
+    code = "import gc, mlcourse as ml; ml.lasso([1, 2, 3, 5], [1, 3, 2, 4]); assert gc.isenabled()"
     assert "compiling" in python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr
     assert not python(code, NUMBA_CACHE_DIR=str(tmp_path)).stderr
