@@ -23,7 +23,8 @@ NEAR = 0.85  # a gradient this close to its threshold may soon cross it
 def allowance(form: Weighted, aim: float, accept: float, passes: int) -> float:
     """The violation to settle for after some passes. It grows to `accept` if they are costly."""
     starts, rows, _ = form[0]
-    effort = passes * starts[-1] / (EFFORT if len(rows) else 8 * EFFORT)  # dense entries are quick
+    one_pass = starts[-1] / (1 if len(rows) else 8) + 4 * len(starts)  # dense entries are quick
+    effort = passes * one_pass / EFFORT
     return max(aim, min(aim * effort * effort, accept * min(passes / 3, 1.0)))
 
 

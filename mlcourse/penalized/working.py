@@ -72,7 +72,9 @@ class WorkingSet:
         self.columns, self.unit, self.l1, self.l2 = columns, unit[columns], l1[columns], l2[columns]
         self.X, self.approximated = by_column(X), False
         advantage = 8 if isinstance(X, np.ndarray) else 1
-        self.strict = covariance_pays(len(columns), X.size, advantage)  # too small to cut corners
+        # The residual form may settle for less only if it must, and tall data converges quickly.
+        must = not covariance_pays(len(columns), X.size, advantage)
+        self.slack = must * min(1.0, 5 * len(columns) / len(sample.y))
         if self.l2.any():  # the ridge term eases conjugate gradients, and outdates a Newton factor
             advantage = min(advantage, 2)
         self.crossed = covariance_pays(len(columns), X.size, advantage)
@@ -84,7 +86,7 @@ class WorkingSet:
     def solve(self, trail: Trail, lambdas: Array, tol: Tolerance) -> Array:
         """A row for each λ: the standardised coefficients, and then the intercept."""
         sample, known = self.sample, trail.points[:, np.append(self.columns, -1)]
-        tol = tol._replace(accept=tol.aim) if self.strict else tol
+        tol = tol._replace(accept=max(tol.aim, self.slack * tol.accept))
         eta = self.eta(known[-1:])[0]
         if not self.approximated:
             self._approximate(sample.family.mean(eta))
