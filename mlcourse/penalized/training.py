@@ -33,7 +33,7 @@ def workers_for(design: Design, folds: int = 1) -> int:
 
 def dense_pays(cells: int, entries: int) -> bool:
     """Dense entries are several times quicker to visit, which pays while they fit in cache."""
-    return cells <= min(5 * entries + 30_000, 500_000)
+    return cells <= min(5 * entries + 60_000, 500_000)
 
 
 class Training:
