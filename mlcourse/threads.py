@@ -5,37 +5,29 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
-from threadpoolctl import LibController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
 _worker = threading.local()
 
 
 @cache
-def _blas() -> list[LibController]:
+def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be found)
 
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+    return ThreadpoolController().select(user_api="blas")
 
 
-@contextmanager
-def one_blas_thread() -> Iterator[None]:
-    before = [(library, library.num_threads) for library in _blas()]
-    for library, _ in before:
-        library.set_num_threads(1)
-    try:
-        yield
-    finally:
-        for library, count in before:
-            library.set_num_threads(count)
+def one_blas_thread() -> AbstractContextManager[object]:
+    return _blas().limit(limits=1)
 
 
 def core_count() -> int:
     """As many as BLAS would use, so that OMP_NUM_THREADS and threadpoolctl limit us too."""
-    return min((library.num_threads for library in _blas()), default=os.cpu_count() or 1)
+    return min((library["num_threads"] for library in _blas().info()), default=os.cpu_count() or 1)
 
 
 def stop_if_cancelled() -> None:

@@ -49,7 +49,8 @@ def _evaluate(
 ) -> tuple[float, float]:
     """Bring `fit` to x. Returns the objective's rise since `kept`, and the mean variance of y."""
     (y, weights, poisson, _), (X, unit, l1, l2) = rows, chosen
-    eta, mu, residual, kept_eta, kept_residual = fit[0], fit[1], fit[2], fit[3], fit[4]
+    eta, mu, residual = fit[ETA], fit[MEAN], fit[RESIDUAL]
+    kept_eta, kept_residual = fit[KEPT_ETA], fit[KEPT_RESIDUAL]
     rise, spread = 0.0, 0.0
     clear(eta)
     for j in range(len(unit)):

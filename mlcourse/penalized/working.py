@@ -88,10 +88,11 @@ class WorkingSet:
         sample, known = self.sample, trail.points[:, np.append(self.columns, -1)]
         tol = tol._replace(accept=max(tol.aim, self.slack * tol.accept))
         eta = self.eta(known[-1:])[0]
+        mu = sample.family.mean(eta)
         if not self.approximated:
-            self._approximate(sample.family.mean(eta))
+            self._approximate(mu)
         if sample.family is not GAUSSIAN:
-            return self._reweight(known, eta, np.append(trail.lambdas, lambdas), tol)
+            return self._reweight(known, eta, mu, np.append(trail.lambdas, lambdas), tol)
         grad = sample.gradient(eta) * self.unit
         betas = self.solver.solve(known[-1, :-1].copy(), grad, lambdas, tol)
         level = sample.intercept * (sample.weights @ sample.y)
@@ -121,14 +122,15 @@ class WorkingSet:
         price = 3 + RENEWAL / one_round + self.crossed * m / 50  # of a new quadratic, in rounds
         self.patience = np.full(1, price)
 
-    def _reweight(self, known: Array, eta: Array, lambdas: Array, tol: Tolerance) -> Array:
+    def _reweight(
+        self, known: Array, eta: Array, mu: Array, lambdas: Array, tol: Tolerance
+    ) -> Array:
         sample, k, renewals, solvable = self.sample, len(known), 0, True
         path = np.full((len(lambdas), known.shape[1]), np.nan)
         path[:k] = known
         rows = sample.y, sample.weights, sample.family is POISSON, sample.intercept
         fit, work = np.zeros((5, len(sample.y))), np.empty((4, known.shape[1]))
-        fit[KEPT_ETA] = eta
-        fit[KEPT_RESIDUAL] = sample.weights * (sample.y - sample.family.mean(eta))
+        fit[KEPT_ETA], fit[KEPT_RESIDUAL] = eta, sample.weights * (sample.y - mu)
         # Rounds in residual form are long, so compiling their loop as well would gain nothing.
         run: Callable[..., Any] = reweighted_path if self.crossed else reweighted_path.py_func
         while solvable and renewals < MAX_RENEWALS:
